@@ -1,0 +1,1 @@
+"""Decides whether the patient has each problem, and says which cue decided."""

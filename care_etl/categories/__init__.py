@@ -1,0 +1,1 @@
+"""Finds concepts and their semantic categories."""

@@ -1,0 +1,1 @@
+"""Codes problems to ICD-10-CM."""

@@ -1,0 +1,1 @@
+"""The one tagger and the one pair classifier, their feature groups and their encoders."""

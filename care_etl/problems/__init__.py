@@ -1,0 +1,1 @@
+"""Builds a patient's problem list from the mentions in their notes."""

@@ -1,0 +1,1 @@
+"""Links the concepts of a sentence."""

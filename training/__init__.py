@@ -1,0 +1,1 @@
+"""Rebuilds everything in models/ that is trained: `python -m training`."""
