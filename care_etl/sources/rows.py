@@ -1,6 +1,8 @@
 """What every reader gives: notes in one shape, and the rows that could not be read."""
 
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -66,3 +68,13 @@ class Watermark(Struct):
 
 
 Row = NoteRow | PatientRow | Reject | Watermark
+
+
+class SourceState(Struct, kw_only=True):
+    """What the readers need from the vault."""
+
+    watermarks: Mapping[str, str]
+    known_note_ids: Callable[[str], Iterable[str]]
+    """The current note ids of a source, for the id check."""
+    spill: Path
+    """A folder inside the vault, the only place for temporary data."""
