@@ -1,16 +1,125 @@
-"""Builds the coder's files."""
+"""Builds the coder's files: the code set, the index of names, and the ranker.
 
+The ranker must learn how far to trust the index on a note that it has never seen, so each note's candidates come from
+an index built without that note.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from care_etl.coding.candidates import Candidates, Query
 from care_etl.coding.code_set import CODE_SET_FILE, CodeSet, Listing
+from care_etl.coding.index import INDEX_FILE, NameIndex
+from care_etl.coding.ranker import RANKER_FILE, Ranker
+from care_etl.coding.terminology import Terminology
+from care_etl.coding.triage import Triager
+from care_etl.learning.reading import Reading
+from care_etl.records import LabelledNote
+from care_etl.resources import ModelFiles
+from care_etl.text.document import Document
+from care_etl.text.sections import SectionNames
+from training.codes_index import IndexBuilder, Usage
+from training.codes_ranker import Examples, fit
+from training.data import labelled_notes, text_hash
+
+FOLDS = 8
+
+
+class Trial(NamedTuple):
+    """Every labelled mention, as the coder meets it in a new note."""
+
+    queries: list[Query]
+    folds: np.ndarray
+    examples: Examples
+    abbreviations: list[tuple[bool, bool]]
+    """Whether a reading had a context word, and whether it was right."""
 
 
 def published_code_set() -> CodeSet:
     import simple_icd_10_cm as icd
 
     codes = filter(icd.is_category_or_subcategory, icd.get_all_codes())
+    # The package joins a seventh character's notes to the title.
     return CodeSet.of({code: Listing(icd.get_description(code).split("/\t")[0], icd.is_leaf(code)) for code in codes})
+
+
+def reading_of(note: LabelledNote, section_names: SectionNames) -> Reading:
+    return Reading(Document(note.text, section_names), note.concepts, np.empty((len(note.concepts), 0), np.float16))
+
+
+def coded_phrases(reading: Reading) -> Iterator[tuple[str, str, bool]]:
+    for concept in reading.concepts:
+        if concept.is_patients_problem and concept.code:
+            yield reading.document.text[concept.start : concept.end], concept.code, concept.label == "disease"
+
+
+def usages_in(reading: Reading, builder: IndexBuilder) -> list[Usage]:
+    """A note counts once for each, however often it repeats itself."""
+    plain = [(text, builder.plain_code(code), is_disease) for text, code, is_disease in coded_phrases(reading)]
+    usages = {Usage(builder.bag(text, code), code, is_disease) for text, code, is_disease in plain if code}
+    return sorted(usage for usage in usages if usage.bag)
+
+
+def try_out(readings: list[Reading], builder: IndexBuilder, files: ModelFiles, terminology: Terminology) -> Trial:
+    fold_of = [int(text_hash(reading.document.text), 16) % FOLDS for reading in readings]
+    usages = [usages_in(reading, builder) for reading in readings]
+    queries, folds, found, abbreviations = [], [], [], []
+    for fold in range(FOLDS):
+        index = builder.build([u for own, place in zip(usages, fold_of, strict=True) if place != fold for u in own])
+        triage = Triager(files, terminology, index)
+        for reading in (reading for reading, place in zip(readings, fold_of, strict=True) if place == fold):
+            _, abbreviated, asked = triage(reading)
+            for mention, (code, supported) in abbreviated:
+                if code:
+                    abbreviations.append((supported, code[:3] == (mention.concept.code or "")[:3]))
+            if asked:
+                queries += asked
+                folds += [fold] * len(asked)
+                found.append(triage.candidates(reading, asked))
+    codes, features = map(np.concatenate, zip(*found, strict=True))
+    offered = np.where(codes < 0, b"-", index.codes[codes])
+    gold = [query.mention.concept.code or "" for query in queries]
+    right_category = offered.astype("S3") == np.array(gold, "S3")[:, None]
+    right_code = offered == np.array([builder.plain_code(code) or "" for code in gold], "S8")[:, None]
+    return Trial(queries, np.array(folds), Examples(codes, features, right_category, right_code), abbreviations)
+
+
+def cross_validate(trial: Trial, index: NameIndex) -> tuple[np.ndarray, np.ndarray]:
+    """Each mention's code and chance, from a ranker fitted to the other half of the notes."""
+    codes, chances = np.zeros(len(trial.folds), np.intp), np.zeros(len(trial.folds))
+    for half in (trial.folds % 2 == 0, trial.folds % 2 == 1):
+        candidates = Candidates(*trial.examples.take(half)[:2])
+        codes[half], chances[half] = fit(trial.examples.take(~half)).choose(candidates, index)
+    return codes, chances
+
+
+def calibrated_ranker(trial: Trial, index: NameIndex) -> Ranker:
+    def log_odds(chances: np.ndarray) -> np.ndarray:
+        return np.log((chances + 1e-3) / (1.001 - chances))[:, None]
+
+    codes, chances = cross_validate(trial, index)
+    right = (trial.examples.right_category & (trial.examples.codes == codes[:, None])).any(axis=1)
+    grid = np.linspace(0, 1, 201)
+    proved = LogisticRegression().fit(log_odds(chances), right).predict_proba(log_odds(grid))[:, 1]
+    outcomes = [[right for supported, right in trial.abbreviations if supported == kind] for kind in (False, True)]
+    return replace(
+        fit(trial.examples),
+        calibration=np.array([grid, proved], np.float32),
+        abbreviation_chances=np.array([(sum(kind) + 1) / (len(kind) + 2) for kind in outcomes], np.float32),
+    )
 
 
 def build(out: Path) -> None:
     published_code_set().save(out / CODE_SET_FILE)
+    files = ModelFiles((out,))
+    terminology, section_names = Terminology(files), SectionNames(files)
+    readings = [reading_of(note, section_names) for note in labelled_notes()]
+    builder = IndexBuilder(terminology, (phrase[:2] for reading in readings for phrase in coded_phrases(reading)))
+    index = builder.build([usage for reading in readings for usage in usages_in(reading, builder)])
+    index.save(out / INDEX_FILE)
+    calibrated_ranker(try_out(readings, builder, files, terminology), index).save(out / RANKER_FILE)

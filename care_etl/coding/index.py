@@ -1,0 +1,127 @@
+"""The learned index: every known name of a problem as a bag of hashed stems, with its code."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from care_etl.learning.lexicon import Floats, Hashes, hash_text
+
+INDEX_FILE = "code_index.npz"
+WIDTH = 8
+"""The most words that a name or a mention keeps."""
+PADDING, UNKNOWN, FIRST_WORD = 0, 1, 2
+SHORTEST_TYPO = 6
+
+WordIds = NDArray[np.uint16]
+Rows = NDArray[np.intp]
+
+
+def slips(stem: str) -> list[int]:
+    """Two words that share one of these hashes are a slip of the finger apart."""
+    return [hash_text(stem), *(hash_text(stem[:place] + stem[place + 1 :]) for place in range(2, len(stem)))]
+
+
+def padded(rows: Iterable[Iterable[int]]) -> WordIds:
+    blank = [PADDING] * WIDTH
+    return np.array([[*row, *blank][:WIDTH] for row in rows], np.uint16).reshape(-1, WIDTH)
+
+
+class WordShares:
+    """For each group of names, the share of them that hold each word."""
+
+    def __init__(self, group_of_name: Rows, names: WordIds) -> None:
+        pairs = (group_of_name.astype(np.uint32)[:, None] << 16 | names)[names != PADDING]
+        self._keys, counts = np.unique(pairs, return_counts=True)
+        self._shares = (counts / np.bincount(group_of_name)[self._keys >> 16]).astype(np.float32)
+
+    def of(self, groups: Rows, words: WordIds) -> Floats:
+        """`groups` and `words` are broadcast against each other."""
+        keys = groups.astype(np.uint32) << 16 | words
+        shares, real = np.zeros(keys.shape, np.float32), (keys & 0xFFFF) != PADDING
+        rows = np.minimum(self._keys.searchsorted(keys := keys[real]), len(self._keys) - 1)
+        shares[real] = self._shares[rows] * (self._keys[rows] == keys)
+        return shares
+
+
+@dataclass(frozen=True)
+class NameIndex:
+    word_hashes: Hashes
+    """In the order of the words' ids, from `FIRST_WORD`."""
+    word_weights: Floats
+    """How much a word says about the code."""
+    slip_hashes: Hashes
+    slip_words: WordIds
+    names: WordIds
+    name_codes: NDArray[np.uint16]
+    name_traits: NDArray[np.float16]
+    """Where the name comes from, and how often notes meant this code by it. The first is how much to trust it."""
+    codes: NDArray[np.bytes_]
+    """With the side left unspecified."""
+    titles: WordIds
+    code_traits: NDArray[np.float16]
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as arrays:
+            return cls(**arrays)
+
+    def save(self, path: Path) -> None:
+        np.savez_compressed(path, **{field.name: getattr(self, field.name) for field in fields(self)})
+
+    @cached_property
+    def _word_ids(self) -> dict[int, int]:
+        return dict(zip(self.word_hashes.tolist(), range(FIRST_WORD, len(self.word_weights)), strict=True))
+
+    def word_id(self, stem: str) -> int:
+        return self._word_ids.get(hash_text(stem), UNKNOWN)
+
+    def corrected(self, stem: str) -> int:
+        """The commonest known word that this one is a slip for."""
+        if len(stem) < SHORTEST_TYPO:
+            return UNKNOWN
+        keys = np.array(slips(stem), np.uint32)
+        rows = np.minimum(self.slip_hashes.searchsorted(keys), len(self.slip_hashes) - 1)
+        return min(self.slip_words[rows[self.slip_hashes[rows] == keys]].tolist(), default=UNKNOWN)
+
+    @cached_property
+    def _postings(self) -> tuple[Rows, Rows]:
+        places = np.flatnonzero(self.names)
+        words = self.names.ravel()[places]
+        starts = np.cumsum(np.bincount(words.astype(np.intp) + 1, minlength=len(self.word_weights) + 1))
+        return places[np.argsort(words, kind="stable")] // WIDTH, starts
+
+    def names_with(self, word: int) -> Rows:
+        names, starts = self._postings
+        return names[starts[word] : starts[word + 1]]
+
+    @cached_property
+    def name_weights(self) -> Floats:
+        weights: Floats = self.word_weights[self.names] @ np.ones(WIDTH, np.float32)
+        return weights
+
+    @cached_property
+    def trust(self) -> Floats:
+        return self.name_traits[:, 0].astype(np.float32)
+
+    @cached_property
+    def code_names(self) -> list[str]:
+        return [code.decode() for code in self.codes.tolist()]
+
+    @cached_property
+    def lineage(self) -> Rows:
+        """For each code, numbers for itself and for its first three, two and one characters."""
+        prefixes = [self.codes.astype(f"S{length}") for length in (8, 3, 2, 1)]
+        return np.stack([np.cumsum(np.append(False, prefix[1:] != prefix[:-1])) for prefix in prefixes], axis=1)
+
+    @cached_property
+    def code_words(self) -> WordShares:
+        return WordShares(self.name_codes.astype(np.intp), self.names)
+
+    @cached_property
+    def category_words(self) -> WordShares:
+        return WordShares(self.lineage[self.name_codes, 1], self.names)
