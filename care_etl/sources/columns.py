@@ -11,7 +11,7 @@ PATIENT_COLUMNS = ("merged_into", "patient_name", *NAME_PARTS, "birth_date", "se
 COLUMNS = (
     *REQUIRED,
     *("note_date", "note_type", "encounter_id", "updated_at", "status", "source", "replaces"),
-    *("line", "revision", "is_error", "clarity_status", "clarity_date_real"),
+    *("line", "revision", "is_error", "contact_date_real"),
     *PATIENT_COLUMNS,
 )
 
@@ -37,8 +37,7 @@ _LAYOUTS = {
         "note_date": "spec_note_time_dttm date_of_servic_dttm contact_date",
         "encounter_id": "pat_enc_csn_id",
         "revision": "contact_date_real note_csn_id",
-        "clarity_date_real": "contact_date_real",
-        "clarity_status": "note_status_c",
+        "status": "note_status_c_name note_status note_status_c",
     },
 }
 _NOT_A_NAME = re.compile(r"[\W_]+")
@@ -74,6 +73,9 @@ class Header:
         if "text" in found or any(map(_SOUNDS_LIKE_PROSE.search, self._keys)):
             return found >= set(REQUIRED)
         return found >= {"note_id", "status"} or is_patient_table(found)
+
+    def cells(self, row: Sequence[object]) -> dict[str, object]:
+        return {column: row[position] for column, position in self.positions.items()}
 
     def is_repeated_by(self, row: Sequence[object]) -> bool:
         """Files that were joined end to end have a header each."""

@@ -1,33 +1,21 @@
-"""Checks a record's values and makes it a note, a patient or a reject."""
+"""Makes a record a note, a patient or a reject."""
 
 import json
-import re
-import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
-from decimal import Decimal
-from typing import Any
+from typing import Any, NoReturn
 
 from care_etl.sources.columns import NAME_PARTS, is_patient_table
-from care_etl.sources.dates import AmbiguousDate, read_time
-from care_etl.sources.records import Cells, Record, RowFault, too_large
-from care_etl.sources.rows import DEFAULT_SOURCE, NoteRow, PatientRow, Reject
+from care_etl.sources.records import UNDECODED, Cells, Record, RowFault
+from care_etl.sources.rows import DEFAULT_SOURCE, NoteRow, PatientRow, Reject, Status
 from care_etl.sources.settings import DateOrder, SourceSettings
-from care_etl.sources.statuses import Status, read_status
+from care_etl.sources.statuses import read_status
+from care_etl.sources.values import Values, as_string
 
-DATE_COLUMNS = ("note_date", "updated_at", "birth_date")
-DATE_ORDER_ADVICE = "could be day first or month first. Say which with --date-order dmy or --date-order mdy."
-
-_NULLS = frozenset(("", "NULL", "null", "(null)", r"\N", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None", "-"))
-_ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
-_LONGEST_VALUE = 10_000
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_CONTROL = re.compile("\r\n|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff]")
-_LINE_BREAKS = ("\r\n", "\r", "\x0b", "\x0c")
-# A reject must be valid Unicode too, so it keeps its undecoded bytes as private-use characters.
+# A reject must be valid Unicode too, so it keeps undecoded bytes as private-use characters.
 _KEEP_BYTES = {0xDC00 + byte: 0x10FE00 + byte for byte in range(0x80, 0x100)}
 _RESTORE_BYTES = {kept: undecoded for undecoded, kept in _KEEP_BYTES.items()}
+_NOT_REPLAYABLE = "not_replayable"
 
 
 @dataclass(frozen=True)
@@ -38,153 +26,90 @@ class Converter:
     label: str
     origin: str
     settle_order: Callable[[str], DateOrder] | None = None
-    """Finds a column's date order from the rest of its input."""
+
+    @property
+    def feed(self) -> str:
+        return self.settings.source or DEFAULT_SOURCE
 
     def row(self, record: Record) -> NoteRow | PatientRow | Reject:
-        if record.fault or isinstance(record.content, str):
-            return self._reject(record, record.fault or RowFault("unreadable", "it cannot be read."))
+        if record.fault:
+            return self._reject(record, record.fault)
         try:
-            return self._convert(record.content)
+            return self._convert(Values(record.cells, self.settings, self.settle_order))
         except RowFault as fault:
             return self._reject(record, fault)
 
-    def _reject(self, record: Record, fault: RowFault) -> Reject:
-        raw = record.content
-        if isinstance(raw, dict):
-            raw = json.dumps(
-                raw | {"source": raw.get("source") or self._feed}, ensure_ascii=False, default=self._decoded
-            )
-        message = f"{', '.join(filter(None, (self.label, record.place)))}: {fault}"
-        return Reject(
-            reason=fault.reason, message=_storable(message), origin=_storable(self.origin), raw=_storable(raw)
-        )
-
-    @property
-    def _feed(self) -> str:
-        return self.settings.source or DEFAULT_SOURCE
-
-    def _convert(self, cells: Cells) -> NoteRow | PatientRow:
-        note_id, patient_id = self._id(cells, "note_id"), self._id(cells, "patient_id")
-        only_merges = not (note_id or cells.get("text")) and self._id(cells, "merged_into")
-        if only_merges or is_patient_table(cells):
-            return PatientRow(patient_id=patient_id or _missing("patient_id"), **self._identifiers(cells))
-        note = NoteRow(
-            source=self._value(cells, "source") or self._feed,
-            note_id=note_id or _missing("note_id"),
-            patient_id=patient_id,
-            status=self._status(cells),
-            updated_at=self._updated_at(cells),
-        )
-        if note.status == "deleted":  # a fault in what is being withdrawn must not keep it on a problem list
-            return note
-        note.patient_id = patient_id or _missing("patient_id")
-        note.text = self._text(cells)
-        if note.status == "final" and not note.text.strip():
-            _missing("text")
-        note.note_date = self._date(cells, "note_date")
-        note.note_type = self._value(cells, "note_type")
-        note.encounter_id = self._value(cells, "encounter_id")
-        note.replaces = self._id(cells, "replaces")
-        for column, value in self._identifiers(cells).items():
-            setattr(note, column, value)
-        return note
-
-    def _identifiers(self, cells: Cells) -> dict[str, Any]:
-        joined_name = " ".join(filter(None, (self._value(cells, part) for part in NAME_PARTS)))
-        return {
-            "merged_into": self._id(cells, "merged_into"),
-            "patient_name": self._value(cells, "patient_name") or joined_name or None,
-            "birth_date": self._date(cells, "birth_date"),
-            **{column: self._value(cells, column) for column in ("sex", "mrn", "phone", "address")},
+    def _convert(self, values: Values) -> NoteRow | PatientRow:
+        note_id, patient_id = values.id("note_id"), values.id("patient_id")
+        only_merges = not (note_id or values.cells.get("text")) and values.id("merged_into")
+        if only_merges or is_patient_table(values.cells):
+            return PatientRow(patient_id=patient_id or _missing("patient_id"), **_identifiers(values))
+        version: dict[str, Any] = {
+            "source": values.short("source") or self.feed,
+            "note_id": note_id or _missing("note_id"),
+            "status": _status(values),
+            "updated_at": values.utc_time("updated_at"),
         }
+        if version["status"] == "deleted":  # a fault in what is being withdrawn must not keep it on a problem list
+            return NoteRow(**version, patient_id=patient_id)
+        text = values.text()
+        return NoteRow(
+            **version,
+            patient_id=patient_id or _missing("patient_id"),
+            text=text if text.strip() or version["status"] == "draft" else _missing("text"),
+            note_date=values.day("note_date"),
+            note_type=values.short("note_type"),
+            encounter_id=values.short("encounter_id"),
+            replaces=values.id("replaces"),
+            **_identifiers(values),
+        )
 
-    def _status(self, cells: Cells) -> Status:
-        if (self._value(cells, "is_error") or "").lower() in ("1", "1.0", "true", "t", "y", "yes"):
-            return "deleted"
-        return read_status(self._value(cells, "status"), self.settings.statuses)
-
-    def _text(self, cells: Cells) -> str:
-        text = self._string(cells.get("text"), "text")
-        if len(text) > self.settings.max_note_chars:
-            raise too_large("max_note_chars", self.settings.max_note_chars)
-        return "" if text in ("NULL", r"\N") else _clean(text)
-
-    def _id(self, cells: Cells, column: str) -> str | None:
-        value = self._value(cells, column)
-        if value and _ROUNDED_ID.fullmatch(value):
-            raise RowFault("rounded_id", f"its {column} was rounded like 1.23E+15. Export that column as text.")
-        return value
-
-    def _value(self, cells: Cells, column: str) -> str | None:
-        if cells.get(column) is None:
-            return None
-        value = self._string(cells[column], column)
-        if len(value) > _LONGEST_VALUE:
-            raise RowFault(
-                "bad_value", f"its {column} is over {_LONGEST_VALUE:,} characters. Check the columns' order."
-            )
-        value = _clean(value).strip()
-        return None if value in _NULLS else value
-
-    def _string(self, value: object, column: str) -> str:
-        if isinstance(value, dict | list):
-            raise RowFault("bad_value", f"its {column} is a list or an object. Give it one plain value.")
-        if isinstance(value, float | Decimal) and abs(float(value)) < 2**53 and value == int(value):
-            value = int(value)  # one empty cell makes pandas store a column of ids as floats
-        text = "" if value is None else self._decoded(value)
-        if not text.isascii() and _UNDECODED.search(text):
-            raise RowFault(
-                "bad_encoding",
-                f"its {column} is not valid {self.settings.encoding or 'UTF-8'}. Name the encoding with --encoding;"
-                " files saved by Excel or on Windows are usually windows-1252.",
-            )
-        return text
-
-    def _decoded(self, value: object) -> str:
-        if isinstance(value, bytes):
-            return value.decode(self.settings.encoding or "utf-8-sig", errors="surrogateescape")
-        return str(value)
-
-    def _date(self, cells: Cells, column: str) -> date | None:
-        moment = self._time(cells, column)
-        return moment.date() if moment else None
-
-    def _updated_at(self, cells: Cells) -> datetime | None:
-        moment = self._time(cells, "updated_at")
-        return moment.astimezone(UTC).replace(tzinfo=None) if moment and moment.tzinfo else moment
-
-    def _time(self, cells: Cells, column: str) -> datetime | None:
-        if (value := self._value(cells, column)) is None:
-            return None
-        try:
-            try:
-                return read_time(value, self.settings.date_order)
-            except AmbiguousDate:
-                if self.settle_order is None:
-                    raise RowFault("ambiguous_date", f"its {column} {DATE_ORDER_ADVICE}") from None
-                return read_time(value, self.settle_order(column))
-        except ValueError:
-            order = f" in the order {self.settings.date_order}" if self.settings.date_order else ""
-            raise RowFault("bad_date", f"its {column} is not a whole date{order}. Write it as 2024-01-31.") from None
+    def _reject(self, record: Record, fault: RowFault) -> Reject:
+        raw = record.unread
+        if record.cells:
+            cells = record.cells | {"source": record.cells.get("source") or self.feed}
+            cells |= {_NOT_REPLAYABLE: record.unread} if record.fault else {}
+            raw = json.dumps(cells, ensure_ascii=False, default=lambda value: as_string(value, self.settings.encoding))
+        where = f"{self.label}, {record.place}" if record.place else self.label
+        return Reject(
+            reason=fault.reason,
+            message=_storable(f"{where}: {fault}"),
+            origin=_storable(self.origin),
+            raw=_storable(raw),
+        )
 
 
-def stored_cells(cells: Mapping[str, object]) -> Cells:
-    """A reject's cells, with bytes again where it could not be decoded."""
-    restored = {column: value.translate(_RESTORE_BYTES) for column, value in cells.items() if isinstance(value, str)}
-    return dict(cells) | {
-        column: value.encode(errors="surrogateescape") for column, value in restored.items() if _UNDECODED.search(value)
+def stored_cells(reject: Reject) -> Cells | None:
+    """The cells that a reject kept, with bytes again where they could not be decoded."""
+    try:
+        cells = json.loads(reject.raw.translate(_RESTORE_BYTES))
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(cells, dict) or _NOT_REPLAYABLE in cells:
+        return None
+    return {
+        column: value.encode(errors="surrogateescape") if isinstance(value, str) and UNDECODED.search(value) else value
+        for column, value in cells.items()
     }
 
 
-def _missing(column: str) -> str:
-    raise RowFault(
-        f"missing_{column}", f"it has no {column}. Fill it in, or map the column with --column {column}=NAME."
-    )
+def _identifiers(values: Values) -> dict[str, Any]:
+    return {
+        "merged_into": values.id("merged_into"),
+        "patient_name": values.short("patient_name") or " ".join(filter(None, map(values.short, NAME_PARTS))) or None,
+        "birth_date": values.day("birth_date"),
+        **{column: values.short(column) for column in ("sex", "mrn", "phone", "address")},
+    }
 
 
-def _clean(text: str) -> str:
-    text = _CONTROL.sub(lambda match: "\n" if match[0] in _LINE_BREAKS else " ", text.removeprefix("\ufeff"))
-    return unicodedata.normalize("NFC", text)
+def _status(values: Values) -> Status:
+    if (values.short("is_error") or "").lower() in ("1", "1.0", "true", "t", "y", "yes"):
+        return "deleted"
+    return read_status(values.short("status"), values.settings.statuses)
+
+
+def _missing(column: str) -> NoReturn:
+    raise RowFault(f"missing_{column}", f"it has no {column}. Fill it in at the source and load it again.")
 
 
 def _storable(text: str) -> str:

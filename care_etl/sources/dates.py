@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import date, datetime, time
+from datetime import date, datetime
 
 from care_etl.sources.settings import DateOrder
 
@@ -10,7 +10,8 @@ _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d{1,2})[/. -](\d{1,2})[/. -](\d{4}|\d{2
 _DIGITS_ONLY = re.compile(r"\d{8}(\d{4}|\d{6})?")
 _US_ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _LONGEST = 64
-_EARLIEST_YEAR = 1850
+_YEARS = range(1800, 2400)  # MIMIC shifts its dates into the 2100s and 2200s
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 class AmbiguousDate(ValueError):
@@ -28,11 +29,8 @@ def orders_shown(values: Iterable[object]) -> set[DateOrder]:
     return orders
 
 
-def read_time(value: object, order: DateOrder | None) -> datetime:
+def read_time(text: str, order: DateOrder | None) -> datetime:
     """Raises ValueError for anything but a whole date."""
-    if isinstance(value, date):
-        return value if isinstance(value, datetime) else datetime.combine(value, time())
-    text = str(value).strip()
     if len(text) > _LONGEST:
         raise ValueError
     if text.isdigit():  # a spreadsheet's day number or an epoch count does not say where it starts
@@ -43,7 +41,7 @@ def read_time(value: object, order: DateOrder | None) -> datetime:
         moment = datetime.fromisoformat(text)
     except ValueError:
         moment = _read_spelt(_YEAR_LAST.sub(lambda match: _name_month(match, order), text, count=1))
-    if moment.year < _EARLIEST_YEAR:
+    if moment.year not in _YEARS:
         raise ValueError
     return moment
 
@@ -53,11 +51,9 @@ def _name_month(match: re.Match[str], order: DateOrder | None) -> str:
     if order is None and first != second and 0 < first <= 12 and 0 < second <= 12:
         raise AmbiguousDate
     day, month = (first, second) if order == "dmy" or (order is None and first > 12) else (second, first)
-    if not 0 < day <= 31:
+    if not (0 < day <= 31 and 0 < month <= 12):
         raise ValueError
-    return (
-        f"{day} {'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split()[date(2000, month, 1).month - 1]} {match[3]}"
-    )
+    return f"{day} {_MONTHS[month - 1]} {match[3]}"
 
 
 def _zone(name: str | None, offset: int | None) -> int | None:

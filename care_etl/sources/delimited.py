@@ -14,7 +14,19 @@ _SEPARATORS = ",\t;|"
 _LONGEST_HEADER = 20_000
 
 
-def possible_headers(file: InputFile) -> Iterator[tuple[Header, int, str]]:
+def looks_like_table(file: InputFile) -> bool:
+    """For a file whose name does not say. Taking a table for one note would mix its patients."""
+    lines = file.start().split("\n")[:HEADER_WITHIN_ROWS]
+    for number, line in enumerate(lines):
+        for separator in filter(line.__contains__, _SEPARATORS):
+            header = Header(line.split(separator), file.settings.columns)
+            if len(header.positions) > 1 and ("note_id" in header.positions or (number == 0 and header.usable)):
+                return True
+    first, second = (*lines, "")[:2]
+    return any(first.strip().count(separator) == second.strip().count(separator) > 1 for separator in "\t|")
+
+
+def _possible_headers(file: InputFile) -> Iterator[tuple[Header, int, str]]:
     """Each of the first lines, split by each separator."""
     for number, line in enumerate(islice(file.lines(), HEADER_WITHIN_ROWS), 1):
         for separator in _SEPARATORS:
@@ -24,7 +36,7 @@ def possible_headers(file: InputFile) -> Iterator[tuple[Header, int, str]]:
 
 def read_delimited(file: InputFile) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), file.settings.max_row_chars))
-    candidates = {header: (number, separator) for header, number, separator in possible_headers(file)}
+    candidates = {header: (number, separator) for header, number, separator in _possible_headers(file)}
     header = best_header(candidates, file.label)
     header.check_mapping(file.label)
     return table_records(header, _rows(file, *candidates[header]))
@@ -59,7 +71,7 @@ def _rows(file: InputFile, header_line: int, separator: str) -> Iterator[tuple[s
             if len(row_lines) > 1 or row_lines[0].count('"') % 2:
                 # Nothing says where this row ends, and a guess could give one patient another's text.
                 raise CareEtlError(f"{file.label}, {place}: {advice} Correct it or export the file again.") from None
-            yield place, Record(place, row_lines[0], RowFault("bad_quoting", advice))
+            yield place, Record(place, {}, RowFault("bad_quoting", advice), row_lines[0])
         first_line += len(row_lines)
         row_lines.clear()
         row_chars = 0

@@ -29,6 +29,7 @@ class InputFile:
     """What messages call it: what the user typed, or its position in a folder."""
     relative: str
     """Its path below the folder that was asked for."""
+    in_folder: bool
     settings: SourceSettings
     spill: Path
 

@@ -13,7 +13,7 @@ from care_etl.sources.settings import SourceSettings
 
 # Hidden files, the markers of Spark and Office, and what describes an export.
 _NOT_DATA = re.compile(
-    r"[.]|~\$|_(success|(common_)?metadata)$|readme|licen[cs]e|manifest\.json|thumbs\.db|desktop\.ini", re.I
+    r"[.]|~\$|_(success|(common_)?metadata)$|(readme|licen[cs]e)\b|manifest\.json|thumbs\.db|desktop\.ini", re.I
 )
 _OUR_OUTPUT = ("vault", "warehouse", "exports", "care-etl.toml")
 
@@ -22,7 +22,7 @@ def find_files(pattern: str, label: str, settings: SourceSettings, spill: Path) 
     """Checks at once that the input exists. A folder may be empty: a quiet night is no fault."""
     path = Path(pattern).expanduser()
     if path.is_file():
-        return iter([InputFile(path, label, path.name, settings, spill)])
+        return iter([InputFile(path, label, path.name, False, settings, spill)])
     if path.is_dir():
         root, matches = path, [path]
     elif path.exists():
@@ -34,10 +34,10 @@ def find_files(pattern: str, label: str, settings: SourceSettings, spill: Path) 
             names = f" Named sources: {', '.join(settings.named)}." if settings.named else ""
             raise CareEtlError(f"{label} does not exist: no file, folder or source matches it. Check the path.{names}")
     homes = [folder.parent for folder in (spill.absolute(), *spill.absolute().parents) if folder.name == "vault"]
-    seen = {home / name for home in homes[:1] for name in _OUR_OUTPUT}
-    paths = (found for match in matches for found in _walk(match, {*map(Path.resolve, seen)}, label))
+    ours = {(home / name).resolve() for home in homes[:1] for name in _OUR_OUTPUT}
+    paths = (found for match in matches for found in _walk(match, ours, label))
     return (
-        InputFile(found, f"file {number} of {label}", found.relative_to(root).as_posix(), settings, spill)
+        InputFile(found, f"file {number} of {label}", found.relative_to(root).as_posix(), True, settings, spill)
         for number, found in enumerate(paths, 1)
     )
 

@@ -1,19 +1,19 @@
 """Reads every input of a load as one stream of rows."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 
 from care_etl.errors import CareEtlError
-from care_etl.sources.convert import DATE_ORDER_ADVICE, Converter, stored_cells
+from care_etl.sources.convert import Converter, stored_cells
 from care_etl.sources.dates import orders_shown
-from care_etl.sources.files import InputFile
 from care_etl.sources.finding import find_files
 from care_etl.sources.formats import read_file
+from care_etl.sources.note_lines import joined_rows
 from care_etl.sources.records import Record
 from care_etl.sources.rows import Reject, Row, SourceState
 from care_etl.sources.settings import DateOrder, SourceSettings
+from care_etl.sources.values import DATE_ORDER_ADVICE
 
 
 def read_inputs(inputs: Sequence[str], settings: SourceSettings, state: SourceState) -> Iterator[Row]:
@@ -24,39 +24,41 @@ def read_inputs(inputs: Sequence[str], settings: SourceSettings, state: SourceSt
 
 def replay(reject: Reject, settings: SourceSettings) -> Row:
     """Read a stored reject again. One that never got as far as cells stays as it is."""
-    try:
-        cells = json.loads(reject.raw)
-    except (ValueError, RecursionError):
+    if (cells := stored_cells(reject)) is None:
         return reject
-    if not isinstance(cells, dict):
-        return reject
-    for name, named in settings.named.items():
-        if (named.source or name) == cells.get("source"):
-            settings = settings.of_named(name)
-    label = reject.message.partition(": ")[0]
-    return Converter(settings, label, reject.origin).row(Record("", stored_cells(cells)))
+    feeds = {named.source or name: name for name, named in settings.named.items()}
+    if name := feeds.get(str(cells.get("source"))):
+        settings = settings.of_named(name)
+    return Converter(settings, reject.message.partition(": ")[0], reject.origin).row(Record("", cells))
 
 
 def _open_input(name: str, settings: SourceSettings, state: SourceState) -> Iterator[Row]:
     if name not in settings.named:
-        return _file_rows(find_files(name, name, settings, state.spill))
-    return _file_rows(
-        find_files(settings.named[name].path or "", f"source {name}", settings.of_named(name), state.spill)
-    )
+        return _open_files(name, name, settings, state)
+    if (path := settings.named[name].path) is not None:
+        return _open_files(path, f"source {name}", settings.of_named(name), state)
+    from care_etl.sources.database import Query
+
+    query = Query(name, settings, state)
+    part = _part(query.records, settings.of_named(name), query.label, name)
+    return chain(joined_rows([part], state.spill), query.closing_rows())
 
 
-def _file_rows(files: Iterator[InputFile]) -> Iterator[Row]:
-    for file in files:
-        converter = Converter(file.settings, file.label, str(file.path), _order_finder(file))
-        yield from map(converter.row, read_file(file))
+def _open_files(pattern: str, label: str, settings: SourceSettings, state: SourceState) -> Iterator[Row]:
+    files = find_files(pattern, label, settings, state.spill)
+    parts = (_part(partial(read_file, file), settings, file.label, str(file.path)) for file in files)
+    return joined_rows(parts, state.spill)
 
 
-def _order_finder(file: InputFile) -> Callable[[str], DateOrder]:
+def _part(
+    records: Callable[[], Iterator[Record]], settings: SourceSettings, label: str, origin: str
+) -> tuple[Converter, Iterator[Record]]:
     @cache
-    def settle(column: str) -> DateOrder:
-        orders = orders_shown(cells.get(column) for _, cells, _ in read_file(file) if isinstance(cells, dict))
+    def settle_order(column: str) -> DateOrder:
+        """A date that reads both ways costs one more pass, in search of dates that do not."""
+        orders = orders_shown(record.cells.get(column) for record in records())
         if len(orders) != 1:
-            raise CareEtlError(f"{file.label}: the dates in {column} {DATE_ORDER_ADVICE}")
+            raise CareEtlError(f"{label}: the dates in {column} {DATE_ORDER_ADVICE}")
         return orders.pop()
 
-    return settle
+    return Converter(settings, label, origin, settle_order), records()

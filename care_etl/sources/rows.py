@@ -9,6 +9,8 @@ from msgspec import Struct
 
 DEFAULT_SOURCE = "default"
 
+Status = Literal["final", "draft", "deleted"]
+
 
 class NoteRow(Struct, kw_only=True):
     """One version of a note as a source gave it. Raw: it may be written only inside the vault."""
@@ -23,7 +25,7 @@ class NoteRow(Struct, kw_only=True):
     encounter_id: str | None = None
     updated_at: datetime | None = None
     """In UTC, with no zone attached."""
-    status: Literal["final", "draft", "deleted"] = "final"
+    status: Status = "final"
     """`deleted` stands for entered-in-error too. A source's `superseded` is `final`: only `replaces` retires a note."""
     replaces: str | None = None
     merged_into: str | None = None
@@ -37,7 +39,10 @@ class NoteRow(Struct, kw_only=True):
 
 
 class PatientRow(Struct, kw_only=True):
-    """A patient's known identifiers from a patient table or a FHIR Patient. Raw, like a note."""
+    """A patient's known identifiers from a patient table or a FHIR Patient. Raw, like a note.
+
+    Here and in a note, several names, record numbers, phones or addresses are joined by `; `, the main one first.
+    """
 
     patient_id: str
     merged_into: str | None = None

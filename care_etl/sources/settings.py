@@ -9,6 +9,7 @@ from msgspec import Meta, Struct, structs
 
 from care_etl.errors import CareEtlError
 from care_etl.sources.columns import COLUMNS
+from care_etl.sources.rows import Status
 
 DateOrder = Literal["mdy", "dmy"]
 Limit = Annotated[int, Meta(gt=0)]
@@ -22,7 +23,7 @@ class Reading(Struct, kw_only=True, forbid_unknown_fields=True):
     """The feed's name, for rows with no `source` of their own."""
     columns: dict[str, str] = {}
     """Our name for a column, and the input's. An empty name ignores the column."""
-    statuses: dict[str, Literal["final", "draft", "deleted"]] = {}
+    statuses: dict[str, Status] = {}
     date_order: DateOrder | None = None
     encoding: str | None = None
     """For files with no byte-order mark. UTF-8 if not set."""

@@ -27,6 +27,6 @@ def table_records(header: Header, rows: Iterable[tuple[str, Sequence[object] | R
                 f"it has {len(row)} cells and the header has {header.width}."
                 " Put quotes around any text that holds a separator or a line break."
             )
-            yield Record(place, json.dumps(row, ensure_ascii=False, default=str), RowFault("wrong_cell_count", advice))
+            yield Record(place, {}, RowFault("wrong_cell_count", advice), json.dumps(row, ensure_ascii=False))
         else:
-            yield Record(place, {column: row[position] for column, position in header.positions.items()})
+            yield Record(place, header.cells(row))
