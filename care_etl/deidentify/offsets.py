@@ -29,7 +29,9 @@ class OffsetMap:
         moved = []
         for concept in concepts:
             start, end = self.span(concept.start, concept.end)
-            moved.append(replace(concept, start=start, end=end, sentence=concept.sentence and self.span(*concept.sentence)))
+            moved.append(
+                replace(concept, start=start, end=end, sentence=concept.sentence and self.span(*concept.sentence))
+            )
         return moved
 
 

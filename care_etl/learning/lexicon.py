@@ -41,10 +41,10 @@ class Lexicon:
         self.vector_size: int = self._vectors.shape[1]
 
     def traits(self, keys: Hashes) -> Floats:
-        return np.divide(self._traits[_rows(self._trait_keys, keys)], TRAIT_STEPS, dtype=np.float32)
+        return np.asarray(self._traits[_rows(self._trait_keys, keys)], np.float32) / np.float32(TRAIT_STEPS)
 
     def vectors(self, keys: Hashes) -> Floats:
-        return np.divide(self._vectors[_rows(self._vector_keys, keys)], VECTOR_STEPS, dtype=np.float32)
+        return np.asarray(self._vectors[_rows(self._vector_keys, keys)], np.float32) / np.float32(VECTOR_STEPS)
 
     def traits_of(self, word: str) -> dict[str, float]:
         return dict(zip(TRAITS, self.traits(np.array([hash_text(fold(word))], np.uint32))[0].tolist(), strict=True))

@@ -57,7 +57,9 @@ class LinearLayer:
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path) as arrays:
-            layer = cls.over_dense(arrays["labels"].tolist(), arrays["groups"].tolist(), arrays["bias"], arrays["dense"])
+            layer = cls.over_dense(
+                arrays["labels"].tolist(), arrays["groups"].tolist(), arrays["bias"], arrays["dense"]
+            )
             layer.hashed[arrays["buckets"]] = arrays["hashed"]
         return layer
 

@@ -31,7 +31,7 @@ class TokenContext:
 
 def named(name: str, values: Hashes) -> Hashes:
     """Rehash values under a name, so that a word counts apart in each role that it plays."""
-    mixed = (values ^ np.uint32(hash_text(name))) * np.uint32(0x9E3779B1)
+    mixed: Hashes = (values ^ np.uint32(hash_text(name))) * np.uint32(0x9E3779B1)
     return mixed ^ (mixed >> np.uint32(15))
 
 

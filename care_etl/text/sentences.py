@@ -8,11 +8,15 @@ import numpy as np
 from care_etl.text.tokens import Gap, Tokens
 
 _NEVER_FINAL = frozenset(
-    "dr drs mr mrs ms mx prof st mt vs approx appt pt pts e.g. i.e. q x h c b e s incl esp poss prob".split()
+    """dr drs mr mrs ms mx prof st mt vs approx appt pt pts e.g. i.e. q x h c b e s incl esp poss prob""".split()
 )
 # These end a sentence only when a capital follows.
-_SELDOM_FINAL = frozenset("etc mg mcg ml cc cm mm no tab tabs hr hrs min wk wks mo yr yrs inj temp neg pos abd".split())
-_UNFINISHED = frozenset(", and or of the a an with for to in on any no not denies without is was has had by".split())
+_SELDOM_FINAL = frozenset(
+    """etc mg mcg ml cc cm mm no tab tabs hr hrs min wk wks mo yr yrs inj temp neg pos abd""".split()
+)
+_UNFINISHED = frozenset(
+    """, and or of the a an with for to in on any no not denies without is was has had by""".split()
+)
 _ITEM = re.compile(r"[-*•·#>+\[☐☒☑]\s*\S|\(?\d{1,2}[.)](?!\d)|[a-zA-Z]\)|[A-Za-z][\w /&'-]{0,32}:(?!\d)")
 _TAG = re.compile(r"\[[A-Z]{2,8}\]")
 _WRAP_WIDTHS = range(45, 101)

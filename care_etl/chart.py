@@ -1,0 +1,55 @@
+"""All that is held on one patient. The published rows are a function of this and the models."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from care_etl.records import Concept, Identifier, Relation
+from care_etl.sources.rows import NoteRow, PatientRow
+
+
+class Analysis(Struct, omit_defaults=True):
+    """What the stages found in a note. It is kept in the vault, so that an unchanged note is not read again."""
+
+    version: str
+    found: list[Identifier]
+    """What the note gives away by itself, at raw offsets."""
+    identifiers: list[Identifier] = []
+    """What is removed, given the whole chart: in order, at raw offsets. This is also the offset map."""
+    concepts: list[Concept] | None = None
+    """At offsets into the text with class tags. None until extraction has run."""
+    relations: list[Relation] = []
+
+
+class Note(Struct):
+    key: str
+    digest: str
+    row: NoteRow
+    is_current: bool
+    """Neither deleted nor replaced."""
+    is_new: bool = False
+    """This load read it."""
+    analysis: Analysis | None = None
+    vectors: bytes | None = None
+    """The concepts' encoder states, while the note is between stages."""
+    failure: str | None = None
+
+
+class MintedKey(Struct):
+    minted_at: datetime
+    key: str
+    identity: str
+    """What the problem is known by; see `care_etl.problems`."""
+
+
+class Chart(Struct):
+    key: str
+    patient_id: str | None
+    notes: list[Note] = []
+    known: list[PatientRow] = []
+    problem_keys: list[MintedKey] = []
+    """Oldest first. After a merge it holds both patients' keys."""
+
+    @property
+    def readable_notes(self) -> list[Note]:
+        return [note for note in self.notes if note.is_current and not note.failure]

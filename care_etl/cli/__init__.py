@@ -1,0 +1,54 @@
+"""The `care-etl` command. Each subcommand is the `command` of a module here, imported only when it is used."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from care_etl.errors import CareEtlError, describe_safely
+
+# name: (module, one line of help)
+_COMMANDS = {
+    "run": ("run", "Load, process, publish and export notes."),
+    "query": ("query", "Print the result of an SQL query on the warehouse."),
+    "annotate": ("annotate", "Label the notes of a JSON Lines file."),
+    "evaluate": ("evaluate", "Measure the models on labelled notes."),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{_COMMANDS[cmd_name][0]}").command if cmd_name in _COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except CareEtlError as error:
+            raise click.ClickException(str(error)) from None
+        except Exception as error:
+            # A traceback could quote a note.
+            raise click.ClickException(
+                f"Stopped by {describe_safely(error)}. No load is left half published."
+            ) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="care-etl")
+def cli() -> None:
+    """Turn clinical notes into a de-identified warehouse of coded problem lists and FHIR Conditions."""
+
+
+def main() -> None:
+    # Work is spread over cores by shard; idle BLAS threads only burn them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.exit(cli(prog_name="care-etl"))

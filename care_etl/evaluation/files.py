@@ -1,0 +1,50 @@
+"""Reads and writes labelled notes as JSON Lines."""
+
+import gzip
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from care_etl.errors import CareEtlError
+from care_etl.evaluation.inline import parse_notes
+from care_etl.records import LabelledNote
+
+
+def read_labelled(path: Path) -> Iterator[LabelledNote]:
+    """JSON Lines, plain or gzipped; or a `.txt` batch of notes labelled inline."""
+    try:
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as lines:
+            if path.suffix == ".txt":
+                yield from parse_notes(lines.read())
+                return
+            for number, line in enumerate(lines, 1):
+                if line.strip():
+                    yield _decode(line, f"{path}, line {number}")
+    except (UnicodeDecodeError, gzip.BadGzipFile, EOFError):
+        raise CareEtlError(f"{path} is not whole UTF-8 text. Save it as UTF-8, plain or gzipped.") from None
+
+
+def _decode(line: str, where: str) -> LabelledNote:
+    try:
+        note = msgspec.json.decode(line, type=LabelledNote)
+    except msgspec.DecodeError as error:
+        # This message alone repeats a value from the line.
+        cause = "a label is unknown" if "enum" in str(error) else error
+        raise CareEtlError(f'{where}: {cause}. Each line must be an object with "id" and "text".') from None
+    if not all(0 <= span.start < span.end <= len(note.text) for span in (*note.phi, *note.concepts)):
+        raise CareEtlError(f"{where}: a span lies outside the text. Offsets count characters from 0, end excluded.")
+    if not all(0 <= end < len(note.concepts) for link in note.relations for end in (link.head, link.tail)):
+        raise CareEtlError(f"{where}: a relation's head or tail is not a position in the concepts.")
+    return note
+
+
+def to_json_line(note: LabelledNote) -> bytes:
+    """`past` and `code` are written wherever they apply, even when false or null."""
+    record = msgspec.to_builtins(note)
+    for concept, written in zip(note.concepts, record["concepts"], strict=True):
+        if concept.assertion:
+            written["past"] = concept.past
+        if concept.is_patients_problem:
+            written["code"] = concept.code
+    return msgspec.json.encode(record) + b"\n"

@@ -1,0 +1,1 @@
+"""The runner: plans a load, takes its shards through the stages, and commits it."""

@@ -1,0 +1,116 @@
+"""The steps of a load. The CLI runs them one after another, and the DAG gives each a task."""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+
+from care_etl.errors import CareEtlError, describe_safely
+from care_etl.home import Home
+from care_etl.load.commit import LoadSummary, commit_load
+from care_etl.load.intake import read_sources, stage_rows
+from care_etl.load.plan import STAGES, Work
+from care_etl.load.planning import make_plan
+from care_etl.sources.rows import Row
+from care_etl.sources.settings import SourceSettings
+from care_etl.store.snapshot import exclusively
+
+Progress = Callable[[int, int], None]
+"""Takes the characters done and their total."""
+
+
+def _unwatched(done: int, total: int) -> None:
+    pass
+
+
+def run(home: Home, inputs: Sequence[str], sources: SourceSettings, progress: Progress = _unwatched) -> LoadSummary:
+    return load_rows(home, lambda work: read_sources(work, inputs, sources), progress=progress)
+
+
+def load_rows(
+    home: Home,
+    rows: Callable[[Work], Iterable[Row]] = lambda work: (),
+    *,
+    kind: str = "run",
+    patients: Iterable[str] = (),
+    reprocess: bool = False,
+    progress: Progress = _unwatched,
+) -> LoadSummary:
+    """One whole load. It rebuilds the patients that `rows` touch, and those whose keys are in `patients`."""
+    with exclusively(home) as base:
+        work = Work.start(home)
+        try:
+            make_plan(work, stage_rows(work, rows(work), kind), base, _workers(home), patients, reprocess=reprocess)
+            process_shards(work, progress)
+            return commit_load(work, base)
+        finally:
+            work.discard()
+
+
+def ingest(home: Home, inputs: Sequence[str]) -> Work:
+    """The first step of a load whose shards other processes will take."""
+    with exclusively(home) as base:
+        work = Work.start(home)
+        try:
+            make_plan(work, stage_rows(work, read_sources(work, inputs, home.settings.sources)), base, _workers(home))
+        except BaseException:
+            work.discard()
+            raise
+    return work
+
+
+def run_stages(work: Work, shard: int, stages: Sequence[str] = STAGES) -> None:
+    # Imported here: the models take seconds to import, and a load with nothing new needs none.
+    from care_etl.load.shard import process_shard
+
+    try:
+        process_shard(work, shard, stages)
+    except Exception as error:
+        raise CareEtlError(f"Shard {shard} failed and nothing was published. {describe_safely(error)}") from None
+
+
+def publish(work: Work) -> LoadSummary:
+    """The last step after `ingest`. If another load has committed meanwhile, this one is redone on top of it."""
+    with exclusively(work.home) as base:
+        if (plan := work.plan).base != base.load_id:
+            make_plan(work, plan.intake, base, _workers(work.home))
+            process_shards(work)
+        summary = commit_load(work, base)
+    work.discard()
+    return summary
+
+
+def process_shards(work: Work, progress: Progress = _unwatched) -> None:
+    sizes = work.plan.shard_sizes
+    workers, done, total = min(_workers(work.home), len(sizes)), 0, sum(sizes)
+    progress(done, total)
+    if workers <= 1:
+        for shard, size in enumerate(sizes):
+            run_stages(work, shard)
+            progress(done := done + size, total)
+        return
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
+    try:
+        running = {pool.submit(run_stages, work, shard): size for shard, size in enumerate(sizes)}
+        for finished in as_completed(running):
+            finished.result()
+            progress(done := done + running[finished], total)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _workers(home: Home) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return home.settings.load.workers or cores or 1
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would otherwise wait for ever after their parent is killed."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,1 @@
+"""Turns a patient's chart into the rows that analysts see."""

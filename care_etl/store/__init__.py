@@ -1,0 +1,1 @@
+"""Immutable Parquet files, the manifests that list them, and the one commit."""

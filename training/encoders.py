@@ -1,0 +1,105 @@
+"""Trains the identifier encoder and the concept encoder, each with the linear layers that read it."""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from random import Random
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from care_etl.assertions.outcomes import OUTCOMES
+from care_etl.learning.lexicon import Lexicon
+from care_etl.learning.linear import LinearLayer
+from care_etl.learning.tagger import tag_names
+from care_etl.records import CATEGORIES, IDENTIFIER_CLASSES, LabelledNote
+from care_etl.relations.pairs import PAIR_LABELS
+from training.batches import IGNORED, Batch, Stream
+from training.networks import PairEncoder, TokenEncoder, export
+
+_RATE = 4e-3
+
+
+class IdentifierModel(nn.Module):
+    """Also learns the categories, so that it can tell a drug or an eponym from a name."""
+
+    def __init__(self, vector_size: int, width: int = 80) -> None:
+        super().__init__()
+        self.encoder = TokenEncoder(vector_size, width, dropout=0.15)
+        self.identifiers = nn.Linear(2 * width, len(tag_names(IDENTIFIER_CLASSES)))
+        self.categories = nn.Linear(2 * width, len(tag_names(CATEGORIES)))
+
+    def forward(self, batch: Batch) -> Tensor:
+        states = self.encoder(**self._inputs(batch)).flatten(0, 1)
+        side_task = cross_entropy(self.categories(states), batch.category_tags)
+        return cross_entropy(self.identifiers(states), batch.identifier_tags) + 0.1 * side_task
+
+    def _inputs(self, batch: Batch) -> dict[str, Tensor]:
+        return {name: values for name, values in batch.inputs.items() if name != "places"}
+
+    def save(self, out: Path, example: Batch) -> None:
+        export(self.encoder, self._inputs(example), out / "identifiers.onnx", quantise=True)
+        _layer(self.identifiers, tag_names(IDENTIFIER_CLASSES)).save(out / "identifiers.npz")
+
+
+class ConceptModel(nn.Module):
+    def __init__(self, vector_size: int, width: int = 128) -> None:
+        super().__init__()
+        self.encoder = TokenEncoder(vector_size, width, dropout=0.2)
+        self.pairs = PairEncoder(2 * width)
+        self.categories = nn.Linear(2 * width, len(tag_names(CATEGORIES)))
+        self.assertions = nn.Linear(2 * width, len(OUTCOMES))
+        self.relations = nn.Linear(self.pairs.size, len(PAIR_LABELS))
+
+    def forward(self, batch: Batch) -> Tensor:
+        states = self.encoder(**batch.inputs).flatten(0, 1)
+        firsts, stops = batch.spans[:, :1], batch.spans[:, 1:]
+        positions = torch.arange(len(states))
+        vectors = (((positions >= firsts) & (positions < stops)) / (stops - firsts)).to_sparse() @ states
+        relations = self.relations(self.pairs(vectors, batch.pairs, batch.geometry))
+        total = cross_entropy(self.categories(states), batch.category_tags, reduction="sum")
+        total += 2 * cross_entropy(self.assertions(vectors), batch.outcomes, reduction="sum")
+        total += 2 * cross_entropy(relations, batch.relations, reduction="sum")
+        return total / (batch.category_tags != IGNORED).sum()
+
+    def save(self, out: Path, example: Batch) -> None:
+        export(self.encoder, example.inputs, out / "concepts.onnx", quantise=True)
+        vectors = torch.zeros(len(example.spans), self.categories.in_features)
+        pair_inputs = {"vectors": vectors, "pairs": example.pairs, "geometry": example.geometry}
+        export(self.pairs, pair_inputs, out / "pairs.onnx", quantise=False)
+        _layer(self.categories, tag_names(CATEGORIES)).save(out / "categories.npz")
+        _layer(self.assertions, OUTCOMES).save(out / "assertions.npz")
+        _layer(self.relations, PAIR_LABELS).save(out / "relations.npz")
+
+
+def _layer(linear: nn.Linear, labels: Sequence[str]) -> LinearLayer:
+    return LinearLayer.over_dense(labels, ["encoder"], linear.bias.detach().numpy(), linear.weight.detach().numpy().T)
+
+
+def fit(
+    model: IdentifierModel | ConceptModel,
+    draw_epoch: Callable[[], list[LabelledNote]],
+    lexicon: Lexicon,
+    epochs: int,
+    random: Random,
+) -> Batch:
+    """Returns the last batch, as an example of the inputs for export."""
+    torch.set_flush_denormal(True)
+    optimiser = torch.optim.AdamW(model.parameters(), betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+    model.train()
+    for epoch in range(epochs):
+        began, notes, total = time.process_time(), draw_epoch(), 0.0
+        random.shuffle(notes)
+        batches = list(Stream(notes, lexicon, with_pairs=isinstance(model, ConceptModel)).batches(random))
+        for step, batch in enumerate(batches):
+            done = (epoch + step / len(batches)) / epochs
+            optimiser.param_groups[0]["lr"] = _RATE * min(0.02 + done / 0.02, 1, (1 - done) / 0.7)
+            optimiser.zero_grad()
+            loss = model(batch)
+            loss.backward()
+            nn.utils.clip_grad_norm_(model.parameters(), 1)
+            optimiser.step()
+            total += loss.item() / len(batches)
+        print(f"{type(model).__name__} epoch {epoch + 1}: loss {total:.4f}, {time.process_time() - began:.0f} s")
+    return batches[-1]

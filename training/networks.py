@@ -1,0 +1,90 @@
+"""The two small networks, and their export to ONNX."""
+
+import tempfile
+from pathlib import Path
+
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from torch import Tensor, nn
+
+from care_etl.learning.encoder import LAYOUTS, PLACES, SPELLING_BUCKETS
+from care_etl.learning.lexicon import TRAITS
+from care_etl.learning.spelling import FIRST_PART, SHAPE, WORD
+from care_etl.relations.pairs import GEOMETRY_VALUES
+
+_SPELLING_SIZE = 32
+
+
+class TokenEncoder(nn.Module):
+    """Embeds each distinct form once, then reads the tokens with two bidirectional LSTM layers."""
+
+    def __init__(self, vector_size: int, width: int, dropout: float) -> None:
+        super().__init__()
+        size = width + 32
+        self.spelling = nn.Embedding(SPELLING_BUCKETS, _SPELLING_SIZE)
+        self.form = nn.Sequential(
+            nn.Linear(3 * _SPELLING_SIZE + vector_size + len(TRAITS), 2 * size), nn.ReLU(), nn.Linear(2 * size, size)
+        )
+        self.layouts, self.places = nn.Embedding(LAYOUTS, size), nn.Embedding(PLACES, size)
+        for embedding in (self.spelling, self.layouts, self.places):
+            nn.init.normal_(embedding.weight, std=0.05)
+        self.norm = nn.LayerNorm(size)
+        self.lower = nn.LSTM(size, width, bidirectional=True, batch_first=True)
+        self.upper = nn.LSTM(2 * width, width, bidirectional=True, batch_first=True)
+        self.dropout = dropout
+
+    def drop(self, values: Tensor) -> Tensor:
+        """One mask for a whole row: a mask for each token costs a fifth of the training time."""
+        if not self.training:
+            return values
+        return values * nn.functional.dropout(values.new_ones(len(values), 1, values.shape[2]), self.dropout)
+
+    def forward(
+        self,
+        spelling: Tensor,
+        vectors: Tensor,
+        traits: Tensor,
+        forms: Tensor,
+        layouts: Tensor,
+        places: Tensor | None = None,
+    ) -> Tensor:
+        spelt = self.spelling(spelling) * (spelling > 0).unsqueeze(2)
+        known = torch.cat(
+            [3 * spelt[:, WORD], 6 * spelt[:, SHAPE], spelt[:, FIRST_PART:].sum(1), vectors, 4 * traits], 1
+        )
+        tokens = nn.functional.embedding(forms, self.form(nn.functional.dropout(known, 0.1, self.training)))
+        tokens = (
+            tokens + self.layouts(layouts) if places is None else tokens + self.layouts(layouts) + self.places(places)
+        )
+        lower = self.lower(self.drop(self.norm(tokens)))[0]
+        return self.drop(lower + self.upper(self.drop(lower))[0])
+
+
+class PairEncoder(nn.Module):
+    def __init__(self, vector_size: int, size: int = 128) -> None:
+        super().__init__()
+        self.head, self.tail = nn.Linear(vector_size, size), nn.Linear(vector_size, size)
+        self.geometry = nn.Embedding(GEOMETRY_VALUES, size)
+        nn.init.normal_(self.geometry.weight, std=0.1)
+        self.mix = nn.Linear(4 * size, size)
+        self.size = size
+
+    def forward(self, vectors: Tensor, pairs: Tensor, geometry: Tensor) -> Tensor:
+        head, tail = self.head(vectors)[pairs[:, 0]], self.tail(vectors)[pairs[:, 1]]
+        joined = torch.cat([head, tail, head * tail, self.geometry(geometry).sum(1)], 1)
+        return torch.relu(self.mix(nn.functional.dropout(joined, 0.2, self.training)))
+
+
+def export(network: nn.Module, example: dict[str, Tensor], path: Path, *, quantise: bool) -> None:
+    axes = {name: {axis: f"{name}_{axis}" for axis in range(value.dim())} for name, value in example.items()}
+    for name in {"spelling", "vectors", "traits", "pairs", "geometry"} & set(axes):
+        del axes[name][1]
+    with tempfile.TemporaryDirectory() as folder:
+        exact = Path(folder, path.name) if quantise else path
+        torch.onnx.export(
+            network.eval(), tuple(example.values()), exact, input_names=list(example), dynamic_axes=axes, dynamo=False
+        )
+        if quantise:
+            # Seven bits: eight can overflow the integer kernels of processors without VNNI.
+            kinds = ["LSTM", "Gather"]
+            quantize_dynamic(exact, path, kinds, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
