@@ -27,9 +27,12 @@ def problem_rows(chart: Chart, notes: list[PublishedNote], keys: Keys, files: Mo
             "code": last.code, "certainty": last.assertion, "clinical_status": "resolved" if last.past else "active",
             "listed": last.label == "disease", "first_noted": min(dates, default=None),
             "last_noted": max(dates, default=None), "confidence": last.confidence,
+            "status_reason": "stated", "history_only": last.past, "note_count": len(dates),
+            "doubt": "hedge" if last.assertion == "uncertain" else None,
         }  # fmt: skip
         for note, number, concept in mentions:
             yield PROBLEM_EVIDENCE, {
                 "problem_key": key, "mention_key": note.mention_key(number), "note_key": note.key,
                 "patient_key": chart.key, "sentence": note.text[slice(*concept.sentence or (0, 0))],
+                "note_date": note.date, "role": "affirms", "copied_forward": False, "decisive": concept is last,
             }  # fmt: skip

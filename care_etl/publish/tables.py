@@ -72,20 +72,26 @@ PROBLEMS = Table(
     (
         PROBLEM_KEY,
         PATIENT_KEY,
-        Column("name", "VARCHAR", "The usual clinical name; for an uncoded problem, the note's words."),
+        Column("name", "VARCHAR", "The usual clinical name; the note's words where no code says as much."),
         Column("kind", "VARCHAR", "disease or symptom."),
-        Column("code", "VARCHAR", "ICD-10-CM; null when no code fits safely."),
+        Column("code", "VARCHAR", "A billable ICD-10-CM code of the release in use; null when none fits safely."),
         Column("certainty", "VARCHAR", "present, uncertain or refuted."),
-        Column("clinical_status", "VARCHAR", "active, remission, inactive or resolved."),
+        Column("clinical_status", "VARCHAR", "active, remission, inactive or resolved. A refuted problem is inactive."),
         Column("listed", "BOOLEAN", "Whether it belongs on a problem list; a passing symptom does not."),
         Column("first_noted", "DATE", "The shifted date of the first note that mentions it. This is not its onset."),
-        Column("last_noted", "DATE", "The shifted date of the last note that supports it."),
+        Column("last_noted", "DATE", "The shifted date of the last note that supports it; copied text does not count."),
         Column("confidence", "DOUBLE", "The chance that the notes really give the patient this problem."),
+        Column("code_confidence", "DOUBLE", "The chance that the code's three-character category is right."),
+        Column("doubt", "VARCHAR", "For an uncertain problem: hedge (probable) or rule_out (one to be excluded)."),
+        Column("history_only", "BOOLEAN", "The notes give it only as something in the past, as with an old stroke."),
+        Column("status_reason", "VARCHAR", "stated, history, denied, lapsed, or dropped (at discharge)."),
+        Column("status_noted", "DATE", "The shifted date of the note that decided the status; null if it lapsed."),
+        Column("note_count", "INTEGER", "Notes that support it, not counting copied text."),
     ),
 )
 PROBLEM_EVIDENCE = Table(
     "problem_evidence",
-    "problem and supporting mention",
+    "problem and mention that supports it or ends it",
     ("problem_key", "mention_key"),
     (
         PROBLEM_KEY,
@@ -93,6 +99,28 @@ PROBLEM_EVIDENCE = Table(
         NOTE_KEY,
         PATIENT_KEY,
         Column("sentence", "VARCHAR", "The de-identified sentence that holds the mention."),
+        Column("note_date", "DATE", "The note's shifted date."),
+        Column("role", "VARCHAR", "affirms, suspects, recalls (as history), ends (over, or in remission) or refutes."),
+        Column("copied_forward", "BOOLEAN", "The text is copied from an earlier note, so it decides nothing."),
+        Column("decisive", "BOOLEAN", "The one mention of each problem that its status rests on."),
+    ),
+)
+PROBLEM_LINKS = Table(
+    "problem_links",
+    "problem, slot of its frame and mention that fills the slot",
+    ("problem_key", "slot", "mention_key"),
+    (
+        PROBLEM_KEY,
+        Column("slot", "VARCHAR", "treatment, cause, associated or proof."),
+        MENTION_KEY,
+        NOTE_KEY,
+        PATIENT_KEY,
+        Column("note_date", "DATE", "The note's shifted date."),
+        Column("name", "VARCHAR", "The words of the treatment or test, or the other problem's name."),
+        Column("relation", "VARCHAR", "The relation that links the two, as in `relations`."),
+        Column("dosage", "VARCHAR", "The dosage that is written beside a treatment."),
+        Column("other_problem_key", "VARCHAR", "The other problem, where the mention is one."),
+        Column("rule_derived", "BOOLEAN", "Not stated: the treatment stands under the problem's heading in a plan."),
     ),
 )
 LOADS = Table(
@@ -119,4 +147,4 @@ LOADS = Table(
     by_patient=False,
 )
 
-WAREHOUSE_TABLES = (NOTES, MENTIONS, RELATIONS, PROBLEMS, PROBLEM_EVIDENCE, LOADS)
+WAREHOUSE_TABLES = (NOTES, MENTIONS, RELATIONS, PROBLEMS, PROBLEM_EVIDENCE, PROBLEM_LINKS, LOADS)
