@@ -4,6 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from care_etl.corrections.records import Correction
 from care_etl.records import Concept, Identifier, Relation
 from care_etl.sources.rows import NoteRow, PatientRow
 
@@ -49,6 +50,8 @@ class Chart(Struct):
     known: list[PatientRow] = []
     problem_keys: list[MintedKey] = []
     """Oldest first. After a merge it holds both patients' keys."""
+    corrections: dict[str, list[Correction]] = {}
+    """Reviewers' standing steps, oldest first, by note key or problem key."""
 
     @property
     def readable_notes(self) -> list[Note]:

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from care_etl.chart import Analysis, Chart, Note
+from care_etl.corrections.identifiers import corrected_identifiers
 from care_etl.deidentify.offsets import with_tags
 from care_etl.errors import CareEtlError, describe_safely
 from care_etl.learning.reading import Reading
@@ -31,10 +32,11 @@ class Stages:
             if note.analysis is None:
                 with _failing_closed(note):
                     note.analysis = Analysis(self._version, finder.in_note(note.row.text))
-        analysed = [(note.row.text, note.analysis) for note in chart.readable_notes if note.analysis]
+        analysed = [(note, note.analysis) for note in chart.readable_notes if note.analysis]
         known: list[NoteRow | PatientRow] = [*chart.known, *(note.row for note in chart.notes)]
-        all_identifiers = finder.in_chart([(text, analysis.found) for text, analysis in analysed], known)
-        for (_, analysis), identifiers in zip(analysed, all_identifiers, strict=True):
+        found = [(note.row.text, corrected_identifiers(chart, note, analysis.found)) for note, analysis in analysed]
+        for (note, analysis), in_chart in zip(analysed, finder.in_chart(found, known), strict=True):
+            identifiers = corrected_identifiers(chart, note, in_chart)
             if identifiers != analysis.identifiers:
                 analysis.identifiers, analysis.concepts = identifiers, None
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import msgspec
 
+from care_etl.corrections.log import unpublished
 from care_etl.load.intake import STAGED, check_rejects
 from care_etl.load.plan import Intake, Plan, Work
 from care_etl.store.duck import Connection, literal
@@ -119,6 +120,8 @@ def make_plan(
     home = work.home
     shutil.rmtree(work.shards, ignore_errors=True)
     work.shards.mkdir()
+    corrected, watermark = unpublished(home, base.watermarks)
+    patients, intake.watermarks = {*patients, *corrected}, intake.watermarks | watermark
     with open_snapshot(home, base, *VAULT_TABLES) as con:
         for name in STAGED:
             staged = f"read_parquet({literal(work.folder / f'{name}.parquet')}, hive_partitioning = false)"

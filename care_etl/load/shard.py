@@ -8,6 +8,7 @@ import msgspec
 import pyarrow.parquet as pq
 
 from care_etl.chart import Analysis, Chart, MintedKey, Note
+from care_etl.corrections.log import attach_corrections
 from care_etl.deidentify.render import Renderer
 from care_etl.load.intake import reject_row
 from care_etl.load.plan import STAGES, ShardResult, Work
@@ -26,6 +27,7 @@ def process_shard(work: Work, shard: int, stages: Sequence[str] = STAGES) -> Non
     home, plan, keys = work.home, work.plan, Keys.of(work.home)
     if (position := STAGES.index(stages[0])) == 0:
         charts = read_charts(work, shard, keys, plan.version if plan.reprocess else None)
+        attach_corrections(home, charts)
     else:
         charts = work.restore(f"{shard}.{STAGES[position - 1]}", list[Chart])
     models = load_models(home.model_files, plan.version)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from care_etl.chart import Chart
+from care_etl.corrections.concepts import corrected_analysis
+from care_etl.corrections.verdicts import note_review, with_verdicts
 from care_etl.deidentify.render import Renderer
 from care_etl.problems.rows import problem_rows
 from care_etl.publish.notes import PublishedNote, published_note
@@ -13,13 +15,15 @@ from care_etl.store.schema import TableRow
 
 
 def warehouse_rows(chart: Chart, renderer: Renderer, keys: Keys, files: ModelFiles) -> Iterator[TableRow]:
-    notes = [published_note(note, note.analysis, renderer) for note in chart.readable_notes if note.analysis]
-    for note in notes:
-        yield from _note_rows(note, chart.key, keys)
-    yield from problem_rows(chart, notes, keys, files)
+    notes = []
+    for note in chart.readable_notes:
+        if note.analysis:
+            notes.append(published_note(note, corrected_analysis(chart, note, note.analysis), renderer))
+            yield from _note_rows(notes[-1], chart.key, keys, note_review(chart, note))
+    yield from with_verdicts(chart, problem_rows(chart, notes, keys, files))
 
 
-def _note_rows(note: PublishedNote, patient_key: str, keys: Keys) -> Iterator[TableRow]:
+def _note_rows(note: PublishedNote, patient_key: str, keys: Keys, review: str | None) -> Iterator[TableRow]:
     yield NOTES, {
         "note_key": note.key,
         "patient_key": patient_key,
@@ -28,6 +32,7 @@ def _note_rows(note: PublishedNote, patient_key: str, keys: Keys) -> Iterator[Ta
         "encounter_key": note.encounter_id and keys.derive("encounter", note.encounter_id),
         "text": note.text,
         "model_version": note.version,
+        "review": review,
     }  # fmt: skip
     for number, concept in enumerate(note.concepts):
         sentence_start, sentence_end = concept.sentence or (concept.start, concept.end)

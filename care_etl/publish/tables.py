@@ -17,6 +17,7 @@ NOTES = Table(
         Column("encounter_key", "VARCHAR", "The encounter's pseudonym."),
         Column("text", "VARCHAR", "The de-identified text, which published offsets point into."),
         Column("model_version", "VARCHAR", "A hash of the models, rules and settings that read the note."),
+        Column("review", "VARCHAR", "corrected, checked (as a whole), reopened (its text changed since), or null."),
     ),
 )
 MENTIONS = Table(
@@ -87,6 +88,8 @@ PROBLEMS = Table(
         Column("status_reason", "VARCHAR", "stated, history, denied, lapsed, or dropped (at discharge)."),
         Column("status_noted", "DATE", "The shifted date of the note that decided the status; null if it lapsed."),
         Column("note_count", "INTEGER", "Notes that support it, not counting copied text."),
+        Column("review", "VARCHAR", "A reviewer's verdict: accepted, rejected (so not listed), recoded, or null."),
+        Column("reopened", "BOOLEAN", "Its notes have changed since a reviewer's verdict, so it needs another look."),
     ),
 )
 PROBLEM_EVIDENCE = Table(
