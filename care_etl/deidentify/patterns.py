@@ -1,0 +1,155 @@
+"""Identifiers whose form or label leaves no doubt. They go whatever the tagger thinks.
+
+Every repetition is bounded and a pattern is tried only near its trigger, so the cost is linear in the text's length.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from care_etl.deidentify.vocabulary import Vocabulary
+from care_etl.records import Identifier, IdentifierClass
+
+MONTH_NAME = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
+)
+_DAY, _MONTH, _YEAR = r"(?:3[01]|[12]\d|0?[1-9])", r"(?:1[0-2]|0?[1-9])", r"(?:19|20)\d\d"
+_ORDINAL = r"(?:st|nd|rd|th)"
+_SLASH, _DASH, _SPACE = r"(?:[ ]?/\s{0,2}+)", r"(?:[-–]\s{0,2}+)", r"\s{1,3}+"
+_NUMBER_START, _NUMBER_END = r"(?<!\d)(?<!\d[./])", r"(?!\d|[./]\d)"
+_OLD = r"(?:9\d|1[01]\d)"
+_OLD_IN_WORDS = r"""(?:ninety(?:[\s-]{1,2}(?:one|two|three|four|five|six|seven|eight|nine))?
+    | (?:one|a)[\s-]hundred(?:[\s-](?:and[\s-])?(?:one|two|three|four|five|six|seven|eight|nine|ten))?)\b"""
+_YEARS_OLD = r"[\s-]{0,2}(?:(?:years?|yrs?|y)[\s.-]{0,2}(?:old|of\sage)|y[/.]?o[mf]?\b|(?:th|st|nd|rd)\sbirthday)"
+_NOT_YEARS = r"(?![\s-]{0,2}(?:%|days?\b|d\b|weeks?\b|wks?\b|months?\b|mos?\b|hours?\b|hrs?\b|min))"
+_LABEL_END = r"(?:\s{0,2}(?:number|num|no|nbr|id)\b)?[\s.:#=-]{0,6}+(?:is\s)?"
+_WORD_AFTER = re.compile(r"[ ]?([A-Za-z]{1,10})\b(?![:.]\w|:)")
+
+
+class _Rule(NamedTuple):
+    label: IdentifierClass
+    trigger: re.Pattern[str]
+    pattern: re.Pattern[str]
+    """The identifier is its group `it`, or else all of it."""
+    reach: int
+    confirm: Callable[[re.Match[str], Vocabulary], bool] | None
+
+
+def _rule(
+    label: IdentifierClass,
+    trigger: str,
+    pattern: str,
+    reach: int,
+    confirm: Callable[[re.Match[str], Vocabulary], bool] | None = None,
+) -> _Rule:
+    """The trigger is matched in lower case. It starts with a literal or a set, which `re` skips to quickly."""
+    return _Rule(label, re.compile(trigger), re.compile(pattern, re.VERBOSE | re.IGNORECASE), reach, confirm)
+
+
+def has_unit(text: str, end: int, vocabulary: Vocabulary) -> bool:
+    following = _WORD_AFTER.match(text, end)
+    return bool(following and following[1].lower() in vocabulary.units)
+
+
+def _is_no_quantity(match: re.Match[str], vocabulary: Vocabulary) -> bool:
+    return not has_unit(match.string, match.end(), vocabulary)
+
+
+def _has_digits(least: int) -> Callable[[re.Match[str], Vocabulary], bool]:
+    return lambda match, words: sum(map(str.isdigit, match["it"])) >= least and _is_no_quantity(match, words)
+
+
+def _follows_state(match: re.Match[str], vocabulary: Vocabulary) -> bool:
+    state = match["state"]
+    is_code = state.lower() in vocabulary.state_codes and (state.isupper() or match["comma"] is not None)
+    is_named = state.lower() in vocabulary.states or state.lower() in ("zip", "zipcode")
+    return (is_code or is_named) and _is_no_quantity(match, vocabulary)
+
+
+def _is_numeric_date(match: re.Match[str], vocabulary: Vocabulary) -> bool:
+    """Not a titration (5/10/20 mg), ventilator settings (PSV 10/5/40) or serial values."""
+    before = match.string[max(match.start() - 16, 0) : match.start()]
+    is_clear = len(match["year"] or "0000") == 4
+    return is_clear or (_is_no_quantity(match, vocabulary) and not _SERIES.search(before))
+
+
+_SERIES = re.compile(r"\b(?:psv?|bipap|cpap|simv|vent|settings|apgars?|trop\w{0,6}|sve|cervix|ce)\b\D*$", re.IGNORECASE)
+_DIGITS = r"[0-9][0-9]{2}"
+
+_RULES = (
+    _rule("contact", "@", r"(?<![\w.+%-])[\w.+%'-]{1,64}+@[\w-]{1,63}+(?:\.[\w-]{1,63}+){0,6}(?<=[a-z])(?<!@[a-z])", 140,
+          lambda match, _: "." in match[0].partition("@")[2]),
+    _rule("contact", r"://|www\.", r"""\b(?:(?:https?|ftp)://|www\.)[^\s<>"|]{0,2000}[^\s<>"|.,;:!?)\]']""", 8),
+    _rule("contact", r"\.(?:com|org|net|edu|gov)\b",
+          r"(?<![\w.@-])(?:[\w-]{1,63}+\.){1,5}(?-i:com|org|net|edu|gov)\b(?:/[\w/.?=&%-]{0,200}\w)?", 8),
+    _rule("contact", r"\.[0-9]{1,3}\.[0-9]{1,3}\.[0-9]",
+          r"(?<![\d.])(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|(?![\d.]\d))){4}(?<=\d)", 1),
+    _rule("contact", r":[0-9a-f]{0,4}:[0-9a-f]", r"""(?<![\w:])(?:(?:[0-9a-f]{1,4}:){5,7}[0-9a-f]{1,4}
+          | [0-9a-f]{4}:(?:[0-9a-f]{1,4}:){0,5}(?::[0-9a-f]{1,4}){1,6})(?![\w:])""", 1),
+    _rule("id", r"-[0-9]{2}-[0-9]{4}", r"(?<![\d-])(?:\d{3}|[x*]{3})-(?:\d\d|[x*]{2})-\d{4}(?!\d)", 1),
+    _rule("phone", _DIGITS + r"[-.\s–][0-9]{4}", rf"""{_NUMBER_START}(?:\+?1[-. ]?)?
+          (?:\(\d{{3}}\)\s?|\d{{3}}[-./ –]\n?)\d{{3}}(?:[-.–]\n?|\s)\d{{4}}(?!\d)
+          (?:,?[ ]?(?:x|ext\.?|extension)[ ]?\d{{1,5}}\b)?""", 16, _is_no_quantity),
+    _rule("phone", r"\+[1-9]", r"(?<![\w+])(?P<it>\+[1-9]\d{0,14}+(?:[ .-]?\(\d{1,4}\))?(?:[ .-]?\d{1,10}+){0,6})(?!/)", 30,
+          lambda match, _: sum(map(str.isdigit, match[0])) >= 9 and re.search(r"\d\.\d(?!\d)", match[0]) is None),
+    _rule("phone", r"0[0-9]{1,4}\)?[ -][0-9]{3}", r"""(?<![\w.:/-])(?P<it>(?:\(0[1-9]\d{0,3}\)[ ]?|0[1-9]\d?[ ]|0[1-9]\d{3}[ ])
+          \d{3,6}+(?:[ -]\d{3,4}+)?)(?![\d/])""", 12, _has_digits(10)),
+    _rule("phone", r"[0-9][0-9 .-]{3}[0-9]", rf"""\b(?:(?:tele)?phone|tel|fax|mobile|pager|beeper|callback){_LABEL_END}
+          (?P<it>\(?\d{{1,15}}+(?:\)?[ .-]?\d{{2,8}}+){{0,5}})(?![/:]\d)""", 24, _has_digits(5)),
+    _rule("id", _DIGITS, rf"""\b(?:(?:mrn|ssn|npi|dea|csn|mbi|nhs|acct|accession|vin|udi|s/n|medicare|medicaid|passport
+          | social\ssecurity|medical\srecord)(?![a-z])
+          | (?:mr|ss|account|acc|record|chart|unit|hospital|member|subscriber|policy|group|claim|case|licen[cs]e|serial
+            | patient|insurance|encounter|specimen|id)(?=\s{{0,2}}(?:\#|(?:number|no[.:]|id\b))))
+          {_LABEL_END}(?P<it>(?=[a-z-]{{0,8}}\d)[a-z\d]{{1,32}}+(?:[-.][a-z\d]{{1,16}}+){{0,6}}
+          (?:(?<![a-z\d]{{5}})[ ]\d{{2,4}}+(?![\w/:-]|[ ]y)){{0,3}})(?!/\d)""", 36, _has_digits(4)),
+    _rule("date", r"[/.–-]\s{0,2}[0-9]{1,2} ?[/.–-]\s{0,2}[0-9]", rf"""{_NUMBER_START}(?:
+            {_YEAR}(?:-{_MONTH}-|/{_MONTH}/|\.{_MONTH}\.){_DAY}
+          | (?:{_MONTH}(?:{_SLASH}{_DAY}{_SLASH}|{_DASH}{_DAY}{_DASH}|\.{_DAY}\.(?=\d{{4}}))
+            | {_DAY}(?:{_SLASH}{_MONTH}{_SLASH}|{_DASH}{_MONTH}{_DASH}|\.{_MONTH}\.(?=\d{{4}})))
+            (?P<year>{_YEAR}|\d\d)
+          ){_NUMBER_END}""", 8, _is_numeric_date),
+    _rule("date", r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", rf"""(?:
+            {_NUMBER_START}{_DAY}(?:{_ORDINAL}?(?:{_SPACE}of)?[\s./-]{{0,3}}+{MONTH_NAME}[\s.,/-]{{0,4}}+{_YEAR}
+              | (?P<mark>[/-]?){MONTH_NAME}(?P=mark)\d\d
+              | {_ORDINAL}(?:{_SPACE}of)?{_SPACE}(?!may\s[a-z]){MONTH_NAME})
+          | {_NUMBER_START}{_YEAR}[ /-]{MONTH_NAME}[ /-]{_DAY}
+          | (?<![a-z]){MONTH_NAME}(?:[\s./-]{{0,3}}+{_DAY}{_ORDINAL}?(?:[\s,/-]{{1,4}}+{_YEAR}|,?[ ]['’]\d\d)
+              | \.?{_SPACE}{_DAY}{_ORDINAL}\b
+              | (?<!mar)(?<!dec)[.,]?(?:{_SPACE}of)?{_SPACE}{_YEAR})
+          | \b(?:january|february|april|june|july|august|september|october|november|december)[ ]{_DAY}\b
+          )(?!\d)""", 22, _is_no_quantity),
+    _rule("age", r"9[0-9]|1[01][0-9]", rf"""{_NUMBER_START}{_OLD}(?={_YEARS_OLD})""", 12),
+    _rule("age", r"age[ds]?[\s:=]{1,3}(?:of )?(?:9|1[01]|ninety)",
+          rf"\baged?[\s:=]{{1,3}}(?:of[ ])?(?P<it>{_OLD}{_NUMBER_END}|{_OLD_IN_WORDS}){_NOT_YEARS}", 12),
+    _rule("age", "ninety|hundred", rf"\b{_OLD_IN_WORDS}(?={_YEARS_OLD})", 28),
+    _rule("location", r"[0-9][0-9]{4}", r"""(?P<comma>,[ ]?)?\b(?P<state>[a-z]{2,14}+)(?:[ ]code)?[.,:]?\s{1,3}+
+          (?P<it>\d{5}(?:-\d{4})?)(?![\w/]|[.,]\d)""", 20, _follows_state),
+)  # fmt: skip
+
+_TO_SPACE = re.compile(r"\S{0,2000}+")
+_LONGEST_LEAD = 64
+
+
+def find_patterns(text: str, vocabulary: Vocabulary) -> Iterator[Identifier]:
+    # Unlike `lower`, this never changes the length.
+    lowered = text.replace("–", "-").encode("ascii", "replace").lower().decode()
+    for rule in _RULES:
+        group = "it" if "it" in rule.pattern.groupindex else 0
+        for start, end in _stretches(lowered, rule):
+            for match in rule.pattern.finditer(text, start, end):
+                if rule.confirm is None or rule.confirm(match, vocabulary):
+                    yield Identifier(*match.span(group), rule.label)
+
+
+def _stretches(lowered: str, rule: _Rule) -> Iterator[tuple[int, int]]:
+    """The text within reach of the rule's triggers, out to white space, in pieces that do not overlap."""
+    start = end = 0
+    for trigger in rule.trigger.finditer(lowered):
+        if (low := max(trigger.start() - rule.reach, 0)) > end + _LONGEST_LEAD:
+            yield start, end
+            start = max(lowered.rfind(" ", low - _LONGEST_LEAD, low + 1), low - _LONGEST_LEAD)
+        if (high := trigger.end() + rule.reach) > end:
+            rest = _TO_SPACE.match(lowered, high)
+            end = rest.end() if rest else high
+    yield start, end
