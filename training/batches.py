@@ -53,6 +53,8 @@ class Stream:
                 continue
             forms = np.array([numbers.setdefault(form, len(numbers)) for form in document.tokens.forms])
             tags = gold_tags(document, note.phi, IDENTIFIER_CLASSES), gold_tags(document, note.concepts, CATEGORIES)
+            if not note.concepts:
+                tags[1].fill(IGNORED)
             tokens.append(np.column_stack([forms[document.tokens.form_of], layouts(document), places(document), *tags]))
             reading = Reading(document, note.concepts, np.empty(0, np.float16), note.relations)
             if with_pairs and (found := candidate_pairs(reading)):

@@ -13,6 +13,7 @@ import msgspec
 
 from care_etl.evaluation.inline import parse_notes
 from care_etl.records import LabelledNote
+from care_etl.resources import read_tsv
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("CARE_ETL_TRAINING_DATA", ROOT.parent / "shared" / "data"))
@@ -39,6 +40,12 @@ def text_hash(text: str) -> str:
 @cache
 def unlabelled_texts(name: str) -> list[str]:
     return [record["text"] for record in records(f"unlabelled/{name}")]
+
+
+def vocabulary() -> Iterator[tuple[str, str]]:
+    """Model-written terms, each with its kind: drug, treatment, test or disease."""
+    for kind, terms in read_tsv(CORPUS / "vocabulary.tsv", "kind", "terms"):
+        yield from ((kind, term) for term in terms.split("|"))
 
 
 def written_notes() -> list[LabelledNote]:

@@ -15,8 +15,12 @@ from care_etl.learning.linear import LinearLayer
 from care_etl.learning.tagger import tag_names
 from care_etl.records import CATEGORIES, IDENTIFIER_CLASSES, LabelledNote
 from care_etl.relations.pairs import PAIR_LABELS
+from care_etl.resources import ModelFiles
+from training import data
 from training.batches import IGNORED, Batch, Stream
 from training.networks import PairEncoder, TokenEncoder, export
+from training.plain_text import plain_passages
+from training.variation import Variation
 
 _RATE = 4e-3
 
@@ -24,7 +28,7 @@ _RATE = 4e-3
 class IdentifierModel(nn.Module):
     """Also learns the categories, so that it can tell a drug or an eponym from a name."""
 
-    def __init__(self, vector_size: int, width: int = 80) -> None:
+    def __init__(self, vector_size: int, width: int = 96) -> None:
         super().__init__()
         self.encoder = TokenEncoder(vector_size, width, dropout=0.15)
         self.identifiers = nn.Linear(2 * width, len(tag_names(IDENTIFIER_CLASSES)))
@@ -103,3 +107,32 @@ def fit(
             total += loss.item() / len(batches)
         print(f"{type(model).__name__} epoch {epoch + 1}: loss {total:.4f}, {time.process_time() - began:.0f} s")
     return batches[-1]
+
+
+def _prepare(out: Path) -> tuple[Random, Lexicon, list[LabelledNote], list[LabelledNote]]:
+    torch.set_num_threads(1)
+    torch.manual_seed(data.SEED)
+    public, written = (
+        [n for n in notes if not data.is_held_out(n)] for notes in (data.public_notes(), data.written_notes())
+    )
+    return Random(data.SEED), Lexicon(ModelFiles((out,)).weights("lexicon.npz")), public, written
+
+
+def build_identifiers(out: Path, epochs: int = 40) -> None:
+    random, lexicon, public, written = _prepare(out)
+    variation, plain = Variation(public + written, random), plain_passages()
+
+    def draw_epoch() -> list[LabelledNote]:
+        # Real reports have few identifiers, so an epoch takes only some of them.
+        notes = written + random.sample(public, len(public) // 3) + random.sample(plain, len(plain) // 6)
+        return [variation.for_identifiers(note) for note in notes]
+
+    model = IdentifierModel(lexicon.vector_size)
+    model.save(out, fit(model, draw_epoch, lexicon, epochs, random))
+
+
+def build_concepts(out: Path, epochs: int = 24) -> None:
+    random, lexicon, public, written = _prepare(out)
+    variation = Variation(public + written, random)
+    model = ConceptModel(lexicon.vector_size)
+    model.save(out, fit(model, lambda: list(map(variation.for_concepts, public + written)), lexicon, epochs, random))

@@ -21,7 +21,7 @@ from training import data
 from training.states import STATES
 
 GENERAL_SIZE, CLINICAL_SIZE = 112, 48
-COMMONEST_GENERAL_WORDS = 80_000
+COMMONEST_GENERAL_WORDS = 240_000
 _LONG_NUMBER = re.compile(r"\d[\d.]{2,}")
 _EXTERNAL = ("maccrobat2020", "ncbi_disease", "bc5cdr", "medmentions_devtest", "phee")
 _TRAIT_OF_LABEL = {
@@ -86,6 +86,8 @@ def _medical_traits() -> dict[str, dict[str, float]]:
     phrases["disease"].update(
         _column("terminology/doid_terms", "term"), _column("terminology/mesh_diseases", "heading")
     )
+    for kind, term in data.vocabulary():
+        phrases[{"treatment": "procedure", "test": "lab"}.get(kind, kind)].add(term)
     phrases["drug"].update(_column("terminology/drug_names", "name"))
     phrases["lab"].update(_column("terminology/lab_names", "label"))
     phrases["medical_name"].update(_column("terminology/icd10cm_index_fy2017", "path"))
@@ -150,11 +152,11 @@ def build(out: Path) -> None:
     traits = _name_traits() | medical | _general_traits(ranks)
     traits["clinical"] = _scaled({word: spread[word] - 2 for word in clinical}, 3000)
 
-    wanted = set(spread).union(*medical.values())
+    wanted = set(clinical).union(*medical.values())
     general = sorted(w for w, rows in ranks.items() if w in wanted or min(rows.values()) < COMMONEST_GENERAL_WORDS)
     commonest_spellings = [min(ranks[word], key=ranks[word].__getitem__) for word in general]
-    full = np.asarray(vocab.vectors.data)[vocab.vectors.find(keys=commonest_spellings)]
-    reduced = PCA(GENERAL_SIZE, random_state=data.SEED).fit_transform(normalize(full))
+    full = normalize(np.asarray(vocab.vectors.data)[vocab.vectors.find(keys=commonest_spellings)])
+    reduced = PCA(GENERAL_SIZE, random_state=data.SEED).fit(full[np.isin(general, clinical)]).transform(full)
     reduced /= np.sqrt(reduced.std(axis=0))
     words = sorted({*general, *clinical})
     vectors = np.zeros((len(words), GENERAL_SIZE + CLINICAL_SIZE), np.float32)

@@ -11,6 +11,7 @@ from training import data
 from training.states import STATES
 
 _PLACEHOLDER = re.compile(r"(?i)\b(?:abcd?|xyz|x+|y+|sample|name|address|mm|dd|yyyy|month)\b|^[A-Z]$")
+_PLACEHOLDERS = ("X", "Y", "A", "XX", "XXX", "XXXXX", "XYZ", "ABC", "ABCD", "Abc", "Xyz")
 _WORD = re.compile(r"[^\W\d_]+")
 _PARTICLES = frozenset("""de del la van von der den da dos di bin al el jr sr ii iii mc""".split())
 _GENERIC = frozenset(
@@ -60,15 +61,19 @@ def _cased_like(model: str, value: str) -> str:
 class Refill:
     """Gives a word the same replacement throughout one note."""
 
-    def __init__(self, random: Random, note: LabelledNote) -> None:
-        self._random, self._text = random, note.text
+    def __init__(self, random: Random, note: LabelledNote, seen: dict[str, list[str]]) -> None:
+        """`seen` has the values of each class in other notes."""
+        self._random, self._text, self._seen = random, note.text, seen
         self._chosen: dict[str, str] = {}
 
     def __call__(self, identifier: Identifier) -> str:
         old, label = self._text[identifier.start : identifier.end], identifier.label
         is_placeholder = bool(_PLACEHOLDER.search(old))
-        if self._random.random() < (0.35 if is_placeholder else 0.2):
+        if self._random.random() < (0.45 if is_placeholder else 0.15):
             return old
+        if label in ("patient", "doctor", "hospital", "location") and self._random.random() < 0.1:
+            placeholder = self._random.choice(_PLACEHOLDERS)
+            return placeholder if self._random.random() < 0.15 else self._random.choice(self._seen[label])
         if label in ("patient", "doctor"):
             if is_placeholder:
                 return " ".join(self._name(kind) for kind in self._random.choice([["last"], ["first", "last"]]))

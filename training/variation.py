@@ -1,22 +1,22 @@
 """Varies a labelled note from epoch to epoch: its identifiers, concepts, case and spacing."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from random import Random
 
 from msgspec.structs import replace
 
 from care_etl.deidentify.offsets import substitute, tag
-from care_etl.records import Concept, Identifier, LabelledNote
+from care_etl.records import IDENTIFIER_CLASSES, Concept, Identifier, LabelledNote, Span
 from care_etl.resources import ModelFiles
 from training import data
 from training.refill import Refill
 
-_SWAPPED_SHARE = 0.12
+_PLAIN_WORD = re.compile(r"(?<= )[a-z]{3,}(?=[ ,.])")
 
 
-def rewritten(note: LabelledNote, changes: Sequence[tuple[Identifier | Concept, str]]) -> LabelledNote:
+def rewritten(note: LabelledNote, changes: Sequence[tuple[Span, str]]) -> LabelledNote:
     changes = sorted(changes, key=lambda change: change[0].start)
     text, offsets = substitute(note.text, [span for span, _ in changes], (value for _, value in changes))
     phi = [Identifier(*offsets.span(found.start, found.end), found.label) for found in note.phi]
@@ -25,6 +25,10 @@ def rewritten(note: LabelledNote, changes: Sequence[tuple[Identifier | Concept, 
 
 def tagged(note: LabelledNote) -> LabelledNote:
     return rewritten(note, [(identifier, tag(identifier)) for identifier in note.phi])
+
+
+def _values(notes: Sequence[LabelledNote], label: str) -> list[str]:
+    return sorted({note.text[span.start : span.end] for note in notes for span in note.phi if span.label == label})
 
 
 class Variation:
@@ -41,25 +45,41 @@ class Variation:
             for term in terms.split("|"):
                 if term.lower() not in known and " " in term:
                     mentions["symptom" if code.startswith("R") else "disease"].add(term)
-        mentions["drug"].update(sorted(self._drugs)[::4])
+        mentions["drug"].update(sorted(self._drugs)[::8])
+        for kind, term in data.vocabulary():
+            mentions[kind].add(term)
+        self._drugs.update(drug.lower() for drug in mentions["drug"])
+        self._identifiers = {label: _values(notes, label) for label in IDENTIFIER_CLASSES}
+        everyday = Counter(word for text in data.unlabelled_texts("mtsamples") for word in _PLAIN_WORD.findall(text))
+        self._plain_words = sorted(everyday)
+        self._frequent_words = {word for word, _ in everyday.most_common(700)}
         self._pools = {kind: sorted(mentions[kind]) for kind in ("disease", "symptom", "drug", "treatment", "test")}
 
     def _kind(self, concept: Concept, mention: str) -> str:
         return "drug" if concept.label == "treatment" and mention.lower() in self._drugs else concept.label
 
     def for_identifiers(self, note: LabelledNote) -> LabelledNote:
-        refill = Refill(self._random, note)
+        refill = Refill(self._random, note, self._identifiers)
         refilled = [(identifier, refill(identifier)) for identifier in note.phi]
-        return self._retyped(rewritten(note, [*refilled, *self._swaps(note)]), 0.12)
+        return self._retyped(rewritten(note, [*refilled, *self._swaps(note, 0.25), *self._other_words(note)]), 0.1)
 
     def for_concepts(self, note: LabelledNote) -> LabelledNote:
-        return tagged(self._retyped(rewritten(note, self._swaps(note)), 0.04))
+        return tagged(self._retyped(rewritten(note, self._swaps(note, 0.12)), 0.04))
 
-    def _swaps(self, note: LabelledNote) -> list[tuple[Concept, str]]:
+    def _other_words(self, note: LabelledNote) -> list[tuple[Span, str]]:
+        """Ordinary words in odd places, so that a word is not taken for a name just for being unexpected."""
+        labelled = {at for span in (*note.phi, *note.concepts) for at in range(span.start, span.end)}
+        return [
+            (Span(*word.span()), self._random.choice(self._plain_words))
+            for word in _PLAIN_WORD.finditer(note.text)
+            if word[0] not in self._frequent_words and word.start() not in labelled and self._random.random() < 0.15
+        ]
+
+    def _swaps(self, note: LabelledNote, share: float) -> list[tuple[Concept, str]]:
         """Other concepts of the same kind in a few slots, so that context counts as well as vocabulary."""
         swaps = []
         for concept in note.concepts:
-            if self._random.random() < _SWAPPED_SHARE:
+            if self._random.random() < share:
                 old = note.text[concept.start : concept.end]
                 if pool := self._pools.get(self._kind(concept, old)):
                     new = self._random.choice(pool)

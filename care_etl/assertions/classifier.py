@@ -63,7 +63,7 @@ class AssertionClassifier:
             _explain(reading, number, outcome, cues.get(outcome))
 
     def _negate_results(self, reading: Reading) -> None:
-        """ "No infiltrate or consolidation": the labelling guide gives a result no assertion, so a rule does."""
+        """The labels give a result no assertion, so a rule finds "no infiltrate or consolidation"."""
         results = [number for number, concept in enumerate(reading.concepts) if concept.label == "result"]
         for number, cues in zip(results, self.cues.reaching(reading, results), strict=True):
             reach, first = cues.get("absent"), reading.ranges[number][0]

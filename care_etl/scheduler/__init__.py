@@ -1,0 +1,1 @@
+"""What the Airflow tasks do. Importing this loads no model and no Airflow."""

@@ -1,0 +1,80 @@
+"""Adds hashed feature groups to the assertion and relation layers that the concept encoder was trained with.
+
+The groups are fitted by themselves: the encoder fits its own training notes so well that, fitted together with it,
+they would get no weight. The held-out notes then decide how much each of the two counts.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+from sklearn.linear_model import LogisticRegression
+
+from care_etl.assertions.outcomes import outcome_of
+from care_etl.learning.fitting import Design
+from care_etl.learning.linear import Features, LinearLayer
+from care_etl.learning.reading import Reading
+from care_etl.models import Models
+from care_etl.relations.pairs import candidate_pairs, gold_labels
+from care_etl.resources import ModelFiles
+from training import data
+from training.variation import tagged
+
+Examples = Callable[[Reading, Sequence[str]], tuple[Features, Sequence[str | None]] | None]
+
+
+def _blend(
+    network: LinearLayer, groups: Sequence[str], examples: Examples, fitted: list[Reading], held: list[Reading]
+) -> LinearLayer:
+    def gather(readings: list[Reading], names: Sequence[str]) -> tuple[list[Features], np.ndarray]:
+        found = [example for reading in readings if (example := examples(reading, names))]
+        labels = [network.labels.index(label) for _, labels in found for label in labels]
+        return [features for features, _ in found], np.array(labels)
+
+    features, labels = gather(fitted, groups)
+    design = Design(features)
+    words = design.layer(LogisticRegression(C=0.7, max_iter=300).fit(design.matrix, labels), network.labels, groups)
+    network = LinearLayer.over_dense(network.labels, ["encoder"], network.bias, network.dense)
+    scores = []
+    for layer in (network, words):
+        features, labels = gather(held, layer.groups)
+        scores.append(np.vstack([layer.scores(part) for part in features]))
+
+    def loss(shares: np.ndarray) -> float:
+        return -log_softmax(np.tensordot(shares, scores, 1), axis=1)[np.arange(len(labels)), labels].mean()
+
+    shares = minimize(loss, [0.5, 0.5], bounds=[(0.1, 1)] * 2).x
+    print(f"shares {shares.round(2)}; held-out loss {loss(np.array([1, 0])):.3f} -> {loss(shares):.3f}")
+    first, second = shares.astype(np.float32)
+    bias = first * network.bias + second * words.bias
+    return replace(
+        words, groups=("encoder", *groups), bias=bias, dense=first * network.dense, hashed=second * words.hashed
+    )
+
+
+def build(out: Path) -> None:
+    models = Models(ModelFiles((out,)))
+    fitted: list[Reading] = []
+    held: list[Reading] = []
+    for original in data.labelled_notes():
+        note = tagged(original)
+        reading = models.concepts(models.document(note.text), note.concepts)
+        reading.relations = note.relations
+        (held if data.is_held_out(original) else fitted).append(reading)
+
+    def mentions(reading: Reading, groups: Sequence[str]) -> tuple[Features, list[str | None]] | None:
+        context = models.assertions.context(reading)
+        outcomes = [outcome_of(reading.concepts[number]) for number in context.concepts]
+        return (models.assertions.features(context, groups), outcomes) if outcomes else None
+
+    def pairs(reading: Reading, groups: Sequence[str]) -> tuple[Features, list[str]] | None:
+        found = candidate_pairs(reading)
+        return (models.relations.features(reading, found, groups), gold_labels(reading, found)) if found else None
+
+    assertions = _blend(models.assertions.layer, ["cues", "neighbours", "word", "section"], mentions, fitted, held)
+    relations = _blend(models.relations.layer, ["between", "neighbours", "word"], pairs, fitted, held)
+    assertions.save(out / "assertions.npz")
+    relations.save(out / "relations.npz")
