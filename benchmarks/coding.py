@@ -45,10 +45,8 @@ def main(paths: list[Path]) -> None:
     confidence, right = np.array(outcomes).T
     bands = np.digitize(confidence, BANDS)
     for band in np.unique(bands):
-        inside = bands == band
-        print(
-            f"from {BANDS[band - 1]}: {inside.sum()} said {confidence[inside].mean():.2f}, was {right[inside].mean():.2f}"
-        )
+        said, was = confidence[bands == band], right[bands == band]
+        print(f"confidence from {BANDS[band - 1]}: {len(said)} codes, said {said.mean():.2f}, right {was.mean():.2f}")
 
 
 if __name__ == "__main__":

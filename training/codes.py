@@ -12,14 +12,15 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from care_etl.coding.candidates import Candidates, Query
+from care_etl.coding.candidates import Query
 from care_etl.coding.code_set import CODE_SET_FILE, CodeSet, Listing
+from care_etl.coding.features import Described, describe
 from care_etl.coding.index import INDEX_FILE, NameIndex
 from care_etl.coding.ranker import RANKER_FILE, Ranker
 from care_etl.coding.terminology import Terminology
 from care_etl.coding.triage import Triager
 from care_etl.learning.reading import Reading
-from care_etl.records import LabelledNote
+from care_etl.records import Concept, LabelledNote
 from care_etl.resources import ModelFiles
 from care_etl.text.document import Document
 from care_etl.text.sections import SectionNames
@@ -28,6 +29,7 @@ from training.codes_ranker import Examples, fit
 from training.data import labelled_notes, text_hash
 
 FOLDS = 8
+_ONE_MISTAKEN_IN = 40
 
 
 class Trial(NamedTuple):
@@ -49,7 +51,11 @@ def published_code_set() -> CodeSet:
 
 
 def reading_of(note: LabelledNote, section_names: SectionNames) -> Reading:
-    return Reading(Document(note.text, section_names), note.concepts, np.empty((len(note.concepts), 0), np.float16))
+    """A few other concepts pass for problems, as they do after the tagger, to teach the ranker when not to code."""
+    others = [concept for concept in note.concepts if concept.label in ("treatment", "test", "practitioner")]
+    mistaken = [Concept(c.start, c.end, "disease", "present") for c in others if c.start % _ONE_MISTAKEN_IN == 0]
+    concepts = note.concepts + mistaken
+    return Reading(Document(note.text, section_names), concepts, np.empty((len(concepts), 0), np.float16))
 
 
 def coded_phrases(reading: Reading) -> Iterator[tuple[str, str, bool]]:
@@ -77,24 +83,28 @@ def try_out(readings: list[Reading], builder: IndexBuilder, files: ModelFiles, t
             for mention, (code, supported) in abbreviated:
                 if code:
                     abbreviations.append((supported, code[:3] == (mention.concept.code or "")[:3]))
-            if asked:
-                queries += asked
-                folds += [fold] * len(asked)
-                found.append(triage.candidates(reading, asked))
-    codes, features = map(np.concatenate, zip(*found, strict=True))
+            queries += asked
+            folds += [fold] * len(asked)
+            for candidates in triage.candidates(reading, asked):
+                codes, features, supported = describe(candidates, index)
+                found.append((codes, features.transpose(1, 2, 0), supported))
+    codes, features, supported = map(np.concatenate, zip(*found, strict=True))
+    features = np.ascontiguousarray(features)
     offered = np.where(codes < 0, b"-", index.codes[codes])
     gold = [query.mention.concept.code or "" for query in queries]
     right_category = offered.astype("S3") == np.array(gold, "S3")[:, None]
     right_code = offered == np.array([builder.plain_code(code) or "" for code in gold], "S8")[:, None]
-    return Trial(queries, np.array(folds), Examples(codes, features, right_category, right_code), abbreviations)
+    examples = Examples(codes, features, supported, right_category, right_code)
+    return Trial(queries, np.array(folds), examples, abbreviations)
 
 
 def cross_validate(trial: Trial, index: NameIndex) -> tuple[np.ndarray, np.ndarray]:
     """Each mention's code and chance, from a ranker fitted to the other half of the notes."""
     codes, chances = np.zeros(len(trial.folds), np.intp), np.zeros(len(trial.folds))
     for half in (trial.folds % 2 == 0, trial.folds % 2 == 1):
-        candidates = Candidates(*trial.examples.take(half)[:2])
-        codes[half], chances[half] = fit(trial.examples.take(~half)).choose(candidates, index)
+        own = trial.examples.take(half)
+        described = Described(own.codes, own.features.transpose(2, 0, 1), own.supported)
+        codes[half], chances[half] = fit(trial.examples.take(~half)).choose(described, index)
     return codes, chances
 
 
@@ -115,9 +125,10 @@ def calibrated_ranker(trial: Trial, index: NameIndex) -> Ranker:
 
 
 def build(out: Path) -> None:
-    published_code_set().save(out / CODE_SET_FILE)
-    files = ModelFiles((out,))
+    files = ModelFiles()
     terminology, section_names = Terminology(files), SectionNames(files)
+    terminology.code_set = published_code_set()
+    terminology.code_set.save(out / CODE_SET_FILE)
     readings = [reading_of(note, section_names) for note in labelled_notes()]
     builder = IndexBuilder(terminology, (phrase[:2] for reading in readings for phrase in coded_phrases(reading)))
     index = builder.build([usage for reading in readings for usage in usages_in(reading, builder)])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from care_etl.coding.code_set import CODE
-from care_etl.coding.index import FIRST_WORD, PADDING, SHORTEST_TYPO, UNKNOWN, WIDTH, NameIndex, padded, slips
+from care_etl.coding.index import FIRST_WORD, PADDING, SHORTEST_TYPO, UNKNOWN, WIDTH, NameIndex, WordIds, slips
 from care_etl.coding.terminology import Terminology
 from care_etl.coding.variants import Variants
 from care_etl.coding.words import SIDES, spellings
@@ -21,6 +21,10 @@ _CHAPTER_GROUPS = ("AB", "CD", "O", "P", "Q", "R", "ST", "VWXYZ")
 _TRUST = {"term": 0.3, "nlm": 0.12, "title": 0.08, "index": 0.05, "inclusion": 0.05}
 _LEAST_USES = 3
 """A word that real reports use this often is no typing slip."""
+
+
+def padded(rows: Iterable[list[int]]) -> WordIds:
+    return np.array([(row + [PADDING] * WIDTH)[:WIDTH] for row in rows], np.uint16)
 
 
 class Usage(NamedTuple):
@@ -41,9 +45,9 @@ class IndexBuilder:
         sources: defaultdict[tuple[Bag, str], set[str]] = defaultdict(set)
         for text, given, source in known_names(terminology):
             # Circumstances and external causes are not problems, but for the few that the terms name.
-            if (code := self.plain_code(given)) and (code < "V" or source in ("term", "nlm")):
-                if 0 < len(bag := self.bag(text, code)) <= WIDTH:
-                    sources[bag, code].add(source)
+            code = self.plain_code(given) if given < "V" or source in ("term", "nlm") else None
+            if code and 0 < len(bag := self.bag(text, code)) <= WIDTH:
+                sources[bag, code].add(source)
         self._categories_with: defaultdict[str, set[str]] = defaultdict(set)
         for bag, code in sources:
             for word in bag:
@@ -66,10 +70,12 @@ class IndexBuilder:
         """The billable code, with its side unspecified, that stands for a source's code."""
         code = given.rstrip("-.")
         billable = self._variants.billable(code) if CODE.fullmatch(code) else None
-        return self._variants.by_side(billable)[None] if billable else None
+        return self._variants.plain(billable) if billable else None
 
     def _title_bag(self, code: str) -> Bag:
-        return tuple(dict.fromkeys(self._terminology.words.stems(essential(self._terminology.title(code) or ""))))
+        stems = self._terminology.words.stems(essential(self._terminology.title(code) or ""))
+        sided = len(self._variants.by_side(code)) > 1
+        return tuple(word for word in dict.fromkeys(stems) if not (sided and word in SIDES))
 
     def bag(self, text: str, code: str) -> Bag:
         """A side stays only where it is part of the problem's name, as in "left bundle branch block"."""
@@ -125,8 +131,11 @@ class IndexBuilder:
         bag_uses = np.bincount(bags, uses)[bags]
         trust = (sources * [_TRUST.get(source, 0) for source in SOURCES]).max(axis=1)
         trust += 0.25 * uses / (bag_uses + 1) + 0.1 * (in_terms | (code_uses > 0))[codes]
+        known = sources.any(axis=1)
+        known_in_category = np.bincount(bag_categories, known)[bag_categories] > 0
         name_traits = [
             trust,
+            known | (~known_in_category & (uses > 1) & (2 * uses > bag_uses)),
             sources,
             np.log1p(uses),
             np.log1p(bag_uses),
@@ -150,8 +159,8 @@ class IndexBuilder:
             slip_words=self._slips[:, 1].astype(np.uint16),
             names=names,
             name_codes=codes,
-            name_traits=np.column_stack(name_traits).astype(np.float16),
+            name_traits=np.column_stack(name_traits).astype(np.float32),
             codes=np.array(self._codes, "S8"),
             titles=self._titles,
-            code_traits=np.column_stack(code_traits).astype(np.float16),
+            code_traits=np.column_stack(code_traits).astype(np.float32),
         )

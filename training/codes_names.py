@@ -10,7 +10,7 @@ from care_etl.coding.terminology import Terminology
 from training.data import table
 
 SOURCES = ("term", "title", "inclusion", "index", "reference", "neoplasm", "nlm", "ontology")
-_BRACKETED = re.compile(r"\([^()]*\)|\[[^\]]*\]")
+_BRACKETED = re.compile(r"\bNEC\b|\([^()]*\)|\[[^\]]*\]")
 _WITHOUT = re.compile(r"\b(?:without|not (?:specified|intractable|elsewhere)|uncomplicated)\b[^,]*", re.IGNORECASE)
 _ENCOUNTER = re.compile(
     r", initial encounter.*|\bunspecified (?:site|part|type|cause|organism|severity|region|degree|level)\b"

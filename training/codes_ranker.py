@@ -7,14 +7,17 @@ import numpy as np
 from care_etl.coding.ranker import Ranker, chances_of
 from training.data import SEED
 
-HIDDEN, EPOCHS, BATCH, RATE, DECAY = 48, 14, 64, 0.006, 0.05
+HIDDEN, EPOCHS, BATCH, RATE, DECAY = 48, 24, 64, 0.006, 0.35
 _CODE_PART = 0.5
 """The weight of the full code in the loss, beside the category's 1."""
 
 
 class Examples(NamedTuple):
+    """A row for each mention."""
+
     codes: np.ndarray
     features: np.ndarray
+    supported: np.ndarray
     right_category: np.ndarray
     right_code: np.ndarray
 

@@ -14,6 +14,7 @@ _COMMANDS = {
     "query": ("query", "Print the result of an SQL query on the warehouse."),
     "annotate": ("annotate", "Label the notes of a JSON Lines file."),
     "evaluate": ("evaluate", "Measure the models on labelled notes."),
+    "import-icd10cm": ("icd10cm", "Use a newer release of ICD-10-CM."),
 }
 
 

@@ -1,14 +1,16 @@
 """Reads an abbreviation by its long form in the note, or by the words around it."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from care_etl.coding.mentions import Mention
+from care_etl.coding.terminology import Terminology
 from care_etl.coding.words import PREPOSITIONS, spellings
-from care_etl.resources import ModelFiles
+from care_etl.resources import ModelFiles, read_tsv
 from care_etl.text.document import Document
+from care_etl.text.tokens import words_of
 
 USUAL = "*"
 _SHORT_FORM = re.compile(r"[A-Za-z]{2,6}")
@@ -47,26 +49,28 @@ def long_form(mention: Mention, others: Sequence[Mention]) -> Mention | None:
 class Abbreviations:
     """The short forms of `abbreviations.tsv`, which have several meanings. The last `*` of a short form holds."""
 
-    def __init__(self, files: ModelFiles) -> None:
-        senses = defaultdict(list)
-        for short, code, context in files.rows("abbreviations.tsv", "abbreviation", "code", "context"):
-            cues = context.split("|")
-            if USUAL in cues:
-                senses[short] = [sense._replace(usual=False) for sense in senses[short]]
-            words = (frozenset(spellings(cue)) for cue in cues)
-            senses[short].append(Sense(code, USUAL in cues, tuple(filter(None, words))))
-        self._senses: dict[str, list[Sense]] = dict(senses)
+    def __init__(self, files: ModelFiles, terminology: Terminology) -> None:
+        self._senses: dict[str, list[Sense]] = {}
+        self._words_in = lru_cache(maxsize=1)(lambda document: set(document.words))
+        for path in files.all("abbreviations.tsv"):
+            for short, code, context in read_tsv(path, "abbreviation", "code", "context"):
+                usual = USUAL in (cues := context.split("|"))
+                words = tuple(filter(None, (frozenset(words_of(cue)) for cue in cues if cue != USUAL)))
+                earlier = [sense._replace(usual=sense.usual and not usual) for sense in self._senses.get(short, [])]
+                self._senses[short] = [*earlier, Sense(terminology.checked(code, path), usual, words)]
 
     def senses(self, word: str) -> list[Sense]:
         """Case counts ("PsA" is not "PSA"), except in a word typed with no capitals at all."""
         return self._senses.get(word) or (self._senses.get(word.upper(), []) if word.islower() else [])
 
     def choose(self, word: str, mention: Mention, document: Document) -> Choice:
-        note = set(document.words)
+        note = self._words_in(document)
         sentence = set(document.words[mention.sentence.first : mention.sentence.stop])
-        scored = []
+        scored: dict[str, tuple[int, bool]] = {}
         for sense in self.senses(word):
             support = sum(_IN_SENTENCE if cue <= sentence else _IN_NOTE for cue in sense.context if cue <= note)
-            scored.append((support + _USUAL_MEANING * sense.usual, support > 0, sense.code))
-        (score, supported, code), *rest = sorted(scored, reverse=True)
-        return Choice(code if score > (rest[0][0] if rest else 0) else None, supported)
+            score = support + _USUAL_MEANING * sense.usual, support > 0
+            scored[sense.code] = max(score, scored.get(sense.code, score))
+        code = max(scored, key=scored.__getitem__)
+        top, supported = scored.pop(code)
+        return Choice(code if top > max((rival for rival, _ in scored.values()), default=0) else None, supported)

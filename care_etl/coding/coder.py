@@ -1,16 +1,28 @@
 """Gives each of a patient's problems its ICD-10-CM code, or none where a code would be a guess."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from care_etl.coding.features import describe
 from care_etl.coding.index import INDEX_FILE, NameIndex
 from care_etl.coding.mentions import Mention
 from care_etl.coding.ranker import RANKER_FILE, Ranker
-from care_etl.coding.sides import NoteSides, attached_side
+from care_etl.coding.refinements import as_type_1, has_type_1_diabetes, written_code
+from care_etl.coding.sides import Sides
 from care_etl.coding.terminology import Terminology
-from care_etl.coding.triage import Triager
+from care_etl.coding.triage import Triage, Triager
 from care_etl.coding.variants import Variants
 from care_etl.learning.reading import Reading
 from care_etl.resources import ModelFiles
 
 LEAST_CONFIDENCE = 0.35
+
+
+class Answer(NamedTuple):
+    mention: Mention
+    code: str
+    confidence: float
+    """The chance that the code's three-character category is right; 1 where a site or the note gives the code."""
 
 
 class Coder:
@@ -19,30 +31,41 @@ class Coder:
         self._index = NameIndex.load(files.weights(INDEX_FILE))
         self._ranker = Ranker.load(files.weights(RANKER_FILE))
         self._triage = Triager(files, self._terminology, self._index)
-        self._variants, self._sides = Variants(self._terminology), NoteSides(self._terminology.words)
-        self._overrides = dict(files.rows("code_overrides.tsv", "code", "replacement"))
+        self._variants = Variants(self._terminology)
+        self._sides = Sides(self._terminology, self._variants)
+        self._overrides = self._terminology.overrides
 
     def __call__(self, reading: Reading) -> None:
+        """Sets `code` and `code_confidence` on every concept; both are `None` where it has no code."""
         for concept in reading.concepts:
             concept.code = concept.code_confidence = None
-        by_site, by_abbreviation, queries = self._triage(reading)
-        answers = [(mention, code, 1.0) for mention, code in by_site]
-        chances = self._ranker.abbreviation_chances.tolist()
-        answers += [(mention, code, chances[supported]) for mention, (code, supported) in by_abbreviation if code]
-        if queries:
-            places, confidences = self._ranker.choose(self._triage.candidates(reading, queries), self._index)
-            for query, place, confidence in zip(queries, places.tolist(), confidences.tolist(), strict=True):
-                answers.append((query.mention, self._index.code_names[place], confidence))
-        for mention, code, confidence in answers:
-            if confidence >= LEAST_CONFIDENCE and (final := self._finish(code, mention, reading.document.text)):
+        for mention, code, confidence in self._answers(reading):
+            current = self._variants.billable(code)
+            if current and (final := self._overrides.get(current, current)):
                 mention.concept.code, mention.concept.code_confidence = final, round(confidence, 3)
 
-    def _finish(self, code: str, mention: Mention, note: str) -> str | None:
-        """Brings the code up to the release in use, gives it its side, and applies the site's overrides."""
-        if not (current := self._variants.billable(code)):
-            return None
-        by_side = self._variants.by_side(current)
-        if len(by_side) > 1 and current == by_side[None]:
-            side = attached_side(mention) or self._sides.of(f"{mention.text} {self._terminology.title(current)}", note)
-            current = by_side.get(side, current)
-        return self._overrides.get(current, current) or None
+    def _answers(self, reading: Reading) -> list[Answer]:
+        triage, note = self._triage(reading), reading.document.text
+        settled, guessed = [], []
+        for answer in self._guesses(triage, reading):
+            if written := written_code(answer.mention, note, self._terminology, answer.code):
+                settled.append(Answer(answer.mention, written, 1))
+            elif answer.confidence >= LEAST_CONFIDENCE:
+                guessed.append(answer)
+        by_site = [Answer(mention, code, 1) for mention, code in triage.by_site if code]
+        if has_type_1_diabetes(answer[:2] for answer in guessed + settled + by_site):
+            guessed = [answer._replace(code=as_type_1(answer.code, self._terminology)) for answer in guessed]
+        for answer in by_site:
+            has_side = answer.code != self._variants.by_side(answer.code)[None]
+            (settled if has_side else guessed).append(answer)
+        sided = self._sides.apply([answer[:2] for answer in guessed], note)
+        return settled + [answer._replace(code=code) for answer, code in zip(guessed, sided, strict=True)]
+
+    def _guesses(self, triage: Triage, reading: Reading) -> Iterator[Answer]:
+        for mention, (code, supported) in triage.by_abbreviation:
+            if code:
+                yield Answer(mention, code, float(self._ranker.abbreviation_chances[int(supported)]))
+        for candidates in self._triage.candidates(reading, triage.by_ranker):
+            places, confidences = self._ranker.choose(describe(candidates, self._index), self._index)
+            for query, place, confidence in zip(candidates.queries, places.tolist(), confidences.tolist(), strict=True):
+                yield Answer(query.mention, self._index.code_names[place], confidence)

@@ -1,6 +1,5 @@
 """The learned index: every known name of a problem as a bag of hashed stems, with its code."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from care_etl.coding.words import stem
 from care_etl.learning.lexicon import Floats, Hashes, hash_text
 
 INDEX_FILE = "code_index.npz"
@@ -16,19 +16,17 @@ WIDTH = 8
 """The most words that a name or a mention keeps."""
 PADDING, UNKNOWN, FIRST_WORD = 0, 1, 2
 SHORTEST_TYPO = 6
+TRUST, ESTABLISHED = 0, 1
+"""Columns of the names' traits: a rank bonus, and whether a terminology has the name, or else most notes agree."""
+CHAPTER_CUES = ("pregnancy", "newborn", "injury", "postoperative")
 
 WordIds = NDArray[np.uint16]
 Rows = NDArray[np.intp]
 
 
-def slips(stem: str) -> list[int]:
+def slips(word: str) -> list[int]:
     """Two words that share one of these hashes are a slip of the finger apart."""
-    return [hash_text(stem), *(hash_text(stem[:place] + stem[place + 1 :]) for place in range(2, len(stem)))]
-
-
-def padded(rows: Iterable[Iterable[int]]) -> WordIds:
-    blank = [PADDING] * WIDTH
-    return np.array([[*row, *blank][:WIDTH] for row in rows], np.uint16).reshape(-1, WIDTH)
+    return [hash_text(word), *(hash_text(word[:place] + word[place + 1 :]) for place in range(2, len(word)))]
 
 
 class WordShares:
@@ -39,9 +37,9 @@ class WordShares:
         self._keys, counts = np.unique(pairs, return_counts=True)
         self._shares = (counts / np.bincount(group_of_name)[self._keys >> 16]).astype(np.float32)
 
-    def of(self, groups: Rows, words: WordIds) -> Floats:
+    def of(self, groups: Rows, words: Rows) -> Floats:
         """`groups` and `words` are broadcast against each other."""
-        keys = groups.astype(np.uint32) << 16 | words
+        keys = (groups << 16 | words).astype(np.uint32)
         shares, real = np.zeros(keys.shape, np.float32), (keys & 0xFFFF) != PADDING
         rows = np.minimum(self._keys.searchsorted(keys := keys[real]), len(self._keys) - 1)
         shares[real] = self._shares[rows] * (self._keys[rows] == keys)
@@ -58,12 +56,12 @@ class NameIndex:
     slip_words: WordIds
     names: WordIds
     name_codes: NDArray[np.uint16]
-    name_traits: NDArray[np.float16]
-    """Where the name comes from, and how often notes meant this code by it. The first is how much to trust it."""
+    name_traits: Floats
+    """Where the name comes from, and how often notes meant this code by it."""
     codes: NDArray[np.bytes_]
     """With the side left unspecified."""
     titles: WordIds
-    code_traits: NDArray[np.float16]
+    code_traits: Floats
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -77,14 +75,25 @@ class NameIndex:
     def _word_ids(self) -> dict[int, int]:
         return dict(zip(self.word_hashes.tolist(), range(FIRST_WORD, len(self.word_weights)), strict=True))
 
-    def word_id(self, stem: str) -> int:
-        return self._word_ids.get(hash_text(stem), UNKNOWN)
+    def word_id(self, word: str) -> int:
+        return self._word_ids.get(hash_text(word), UNKNOWN)
 
-    def corrected(self, stem: str) -> int:
+    @cached_property
+    def empty_words(self) -> frozenset[int]:
+        """Beside an unknown word these name nothing: "Zorbley syndrome"."""
+        words = "disease syndrome sign acute chronic severe mild primary secondary deficiency type phenomenon"
+        return frozenset(self.word_id(stem(word)) for word in words.split())
+
+    @cached_property
+    def kinds(self) -> frozenset[int]:
+        """The words by which a note refers back to a problem."""
+        return frozenset(self.word_id(stem(word)) for word in ("pain", "swelling", "bleeding", "neoplasm", "lesion"))
+
+    def corrected(self, word: str) -> int:
         """The commonest known word that this one is a slip for."""
-        if len(stem) < SHORTEST_TYPO:
+        if len(word) < SHORTEST_TYPO:
             return UNKNOWN
-        keys = np.array(slips(stem), np.uint32)
+        keys = np.array(slips(word), np.uint32)
         rows = np.minimum(self.slip_hashes.searchsorted(keys), len(self.slip_hashes) - 1)
         return min(self.slip_words[rows[self.slip_hashes[rows] == keys]].tolist(), default=UNKNOWN)
 
@@ -106,7 +115,7 @@ class NameIndex:
 
     @cached_property
     def trust(self) -> Floats:
-        return self.name_traits[:, 0].astype(np.float32)
+        return self.name_traits[:, TRUST].copy()
 
     @cached_property
     def code_names(self) -> list[str]:
@@ -116,7 +125,7 @@ class NameIndex:
     def lineage(self) -> Rows:
         """For each code, numbers for itself and for its first three, two and one characters."""
         prefixes = [self.codes.astype(f"S{length}") for length in (8, 3, 2, 1)]
-        return np.stack([np.cumsum(np.append(False, prefix[1:] != prefix[:-1])) for prefix in prefixes], axis=1)
+        return np.stack([np.cumsum(np.append(False, prefix[1:] != prefix[:-1])) for prefix in prefixes]).T
 
     @cached_property
     def code_words(self) -> WordShares:

@@ -6,17 +6,25 @@ from typing import Self
 
 import numpy as np
 
-from care_etl.coding.candidates import Candidates
+from care_etl.coding.features import Described
 from care_etl.coding.index import NameIndex, Rows
 from care_etl.learning.lexicon import Floats
 from care_etl.learning.linear import softmax
 
 RANKER_FILE = "code_ranker.npz"
+_UNSUPPORTED = 0.05
+"""Within a category, a code with a detail that the note lacks gives way to nearly any other."""
 
 
 def chances_of(scores: Floats, codes: Rows) -> Floats:
-    """ "No code" scores 0 and takes the last column."""
+    """The last column is "no code", which scores 0."""
     return softmax(np.column_stack([np.where(codes < 0, -np.inf, scores), np.zeros(len(scores), np.float32)]))
+
+
+def _pooled(chances: Floats, groups: Rows) -> Floats:
+    """For each candidate, the chance of its whole group."""
+    pooled: Floats = ((groups[:, :, None] == groups[:, None]) @ chances[:, :, None])[:, :, 0]
+    return pooled
 
 
 @dataclass(frozen=True)
@@ -37,14 +45,13 @@ class Ranker:
     def save(self, path: Path) -> None:
         np.savez_compressed(path, **{field.name: getattr(self, field.name) for field in fields(self)})
 
-    def choose(self, candidates: Candidates, index: NameIndex) -> tuple[Rows, Floats]:
+    def choose(self, described: Described, index: NameIndex) -> tuple[Rows, Floats]:
         """The likeliest code of the likeliest category, and the chance that the category is right."""
-        codes, features = candidates
-        scores = np.maximum(features.reshape(codes.size, -1) @ self.hidden + self.bias, 0) @ self.output
-        chances = chances_of(scores.reshape(codes.shape), codes)[:, :-1, None]
-        of_code, of_category = (
-            ((group[:, :, None] == group[:, None]) @ chances)[:, :, 0] for group in (codes, index.lineage[codes, 1])
-        )
+        codes, features, supported = described
+        scores = np.maximum(features.reshape(len(features), -1).T @ self.hidden + self.bias, 0) @ self.output
+        chances = chances_of(scores.reshape(codes.shape), codes)[:, :-1]
+        of_category = _pooled(chances, index.lineage[codes, 1])
+        of_code = _pooled(chances * np.where(supported, 1, _UNSUPPORTED), codes)
         chance = of_category.max(axis=1)
-        chosen = np.where(of_category >= chance[:, None] - 1e-6, of_code, -1).argmax(axis=1)
+        chosen = np.where(of_category >= chance[:, None] * 0.9999, of_code, -1).argmax(axis=1)
         return codes[np.arange(len(codes)), chosen], np.interp(chance, *self.calibration).astype(np.float32)

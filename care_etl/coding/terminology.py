@@ -4,10 +4,12 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from care_etl.coding.code_set import CODE, CODE_SET_FILE, CodeSet, dotted
 from care_etl.coding.words import Words, spellings
+from care_etl.errors import CareEtlError
 from care_etl.resources import ModelFiles, read_tsv
 
 CODING_FILES = ("code*", "terms/*.tsv", "abbreviations.tsv")
@@ -72,12 +74,31 @@ class Terminology:
     @cached_property
     def terms(self) -> list[Term]:
         """A site's rows come last."""
-        ours = self._files.folders[0]
-        return [
-            Term(code, name, [phrase for phrase in phrases.split("|") if phrase], path.parent.parent != ours)
-            for path in self._files.all("terms/*.tsv")
-            for code, name, phrases in read_tsv(path, "code", "name", "terms")
-        ]
+        terms = []
+        for path in self._files.all("terms/*.tsv"):
+            from_site = path.parent.parent != self._files.folders[0]
+            for code, name, phrases in read_tsv(path, "code", "name", "terms"):
+                listed = list(filter(None, map(str.strip, phrases.split("|"))))
+                terms.append(Term(self.checked(code, path) if from_site else code, name, listed, from_site))
+        return terms
+
+    @cached_property
+    def overrides(self) -> dict[str, str]:
+        """A site's replacement for a code; an empty one leaves the mention uncoded."""
+        return {
+            self.checked(code, path): self.checked(replacement, path)
+            for path in self._files.all("code_overrides.tsv")
+            for code, replacement in read_tsv(path, "code", "replacement")
+        }
+
+    def checked(self, code: str, path: Path) -> str:
+        """A code from a site's file, with its point. It may be empty."""
+        if code and not self.title(dotted(code)):
+            raise CareEtlError(
+                f"{path} has the code {code[:12]!r}, which is not in ICD-10-CM. "
+                "Correct it, or load a newer release with `care-etl import-icd10cm`."
+            )
+        return dotted(code)
 
     @cached_property
     def _terms_by_code(self) -> dict[str, list[Term]]:

@@ -7,18 +7,25 @@ from functools import lru_cache
 from care_etl.learning.lexicon import fold
 from care_etl.resources import ModelFiles
 
-SIDES = frozenset({"left", "right", "bilateral"})
-PREPOSITIONS = frozenset("of in on at to with from over along around into within for by due during after".split())  # noqa: SIM905
-_FILLERS = PREPOSITIONS | frozenset(
-    "the an and or his her their its my is are was were be been has have had that this these as some very "  # noqa: SIM905
-    "other specified unspecified nos nec elsewhere classified side sided".split()
+
+def _set_of(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+SIDES = _set_of("left right bilateral")
+PREPOSITIONS = _set_of("of in on at to with from over along around into within for by due during after")
+_FILLERS = PREPOSITIONS | _set_of(
+    "the an and or his her their its my is are was were be been has have had that this these as some very "
+    "other specified unspecified nos elsewhere classified side sided"
 )
-_DENIALS = frozenset({"non", "no", "not", "without"})
-# Their stems would be other problems: a burn, a tear, a cyst, the septum.
-_WHOLE = SIDES | frozenset(
-    "burning tearing cystic aids lower shingles hives piles spotting wasting crusting tender organism".split()  # noqa: SIM905
+_PREFIXES = _set_of("pre post peri intra sub supra hemi hyper neo")
+_DENIALS = _set_of("non no not without")
+# Their stems would be other problems: a burn, a tear, a cyst, a scab.
+_WHOLE = SIDES | _set_of(
+    "burning tearing cystic aids lower shingles hives piles spotting wasting crusting tender organism scabies rabies "
+    "sores tetanus tetany pcos ohss hlhs"
 )
-_WORD = re.compile(r"[a-z]\d{1,2}(?![\da-z])|[a-z]+|\d+")
+_WORD = re.compile(r"[a-z]\d{1,2}(?![\da-z])|[a-z]+|\d+|[↑↓]|(?<=[a-z ])#(?! ?\d)|^#(?=[a-z])")
 _NOISE = re.compile(r"['’]s\b|\[[a-z]+\]")
 _BRITISH = re.compile(r"[ao](?=e[a-z]{2})|(?<=[a-z]{2}o)u(?=r(?:al|ed)?s?$)|(?<=rrh)o(?=ea)|(?<=pn)o(?=ea)")
 _PLURAL = re.compile(r"(?<=[a-z]{2}[^siu])s$")
@@ -61,7 +68,11 @@ class Words:
         for word, _, narrower in rows:
             for part in self.stems(narrower):
                 broader[part].update(dict.fromkeys(self.stems(word)))
-        self.broader = {part: tuple(wholes) for part, wholes in broader.items()}
+        self.broader: dict[str, tuple[str, ...]] = {}
+        """Up to two steps: a patella is part of a knee, which is part of a lower limb."""
+        for part, wholes in broader.items():
+            further = [word for whole in wholes for word in broader.get(whole, ()) if word != part]
+            self.broader[part] = tuple(dict.fromkeys([*wholes, *further]))
 
     def _read_word(self, word: str) -> tuple[str, tuple[str, ...]]:
         single = singular(word)
@@ -78,6 +89,8 @@ class Words:
             single, meaning = self._read(word)
             if previous in _DENIALS:
                 stems[since:] = self._read("non" + word)[1]
+            elif previous in _PREFIXES and word not in _FILLERS:
+                stems[since:] = self._read(previous + word)[1]
             elif previous in self._pair_starts and (pair := self._same.get(f"{previous} {single}")):
                 stems[since:] = pair
                 single = ""
