@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from care_etl.resources import ModelFiles
+from care_etl.retrain.site_models import SiteModels
 from care_etl.settings import Settings, read_settings
 
 DEFAULT_HOME = "care-etl-data"
@@ -45,8 +46,12 @@ class Home:
         return read_settings(self.root / "care-etl.toml")
 
     @property
+    def site_models(self) -> SiteModels:
+        return SiteModels(self.vault / "models", ModelFiles((self.root / "models",)))
+
+    @property
     def model_files(self) -> ModelFiles:
-        return ModelFiles((self.root / "models",))
+        return self.site_models.files
 
     def create(self) -> None:
         self.root.mkdir(parents=True, exist_ok=True)

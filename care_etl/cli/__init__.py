@@ -14,6 +14,9 @@ _COMMANDS = {
     "query": ("query", "Print the result of an SQL query on the warehouse."),
     "annotate": ("annotate", "Label the notes of a JSON Lines file."),
     "evaluate": ("evaluate", "Measure the models on labelled notes."),
+    "review": ("review", "Read and correct problem lists and notes in the browser."),
+    "retrain": ("retrain", "Teach the models this site's corrections."),
+    "export-corrections": ("export_corrections", "Write the corrected notes as labelled JSON Lines."),
     "import-icd10cm": ("icd10cm", "Use a newer release of ICD-10-CM."),
 }
 

@@ -1,0 +1,1 @@
+"""Teaches the linear layers a site's habits from its corrections."""
