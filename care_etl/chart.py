@@ -41,6 +41,9 @@ class MintedKey(Struct):
     key: str
     identity: str
     """What the problem is known by; see `care_etl.problems`."""
+    anchor: str = ""
+    """The first mention behind it, which the key follows when its identity changes."""
+    retired: bool = False
 
 
 class Chart(Struct):

@@ -12,6 +12,9 @@ from care_etl.errors import CareEtlError, describe_safely
 _COMMANDS = {
     "run": ("run", "Load, process, publish and export notes."),
     "query": ("query", "Print the result of an SQL query on the warehouse."),
+    "problems": ("problems", "Print patients' problem lists."),
+    "export": ("export", "Send targets the FHIR Conditions that changed."),
+    "deidentify": ("deidentify", "De-identify notes: files in, files out."),
     "annotate": ("annotate", "Label the notes of a JSON Lines file."),
     "evaluate": ("evaluate", "Measure the models on labelled notes."),
     "review": ("review", "Read and correct problem lists and notes in the browser."),
@@ -55,4 +58,5 @@ def cli() -> None:
 def main() -> None:
     # Work is spread over cores by shard; idle BLAS threads only burn them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.umask(os.umask(0) | 0o007)  # whatever a library writes is not for the world either
     sys.exit(cli(prog_name="care-etl"))

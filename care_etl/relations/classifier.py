@@ -11,6 +11,7 @@ from care_etl.learning.reading import Reading
 from care_etl.records import RELATIONS_BY_PAIR, Relation, RelationKind
 from care_etl.relations.features import PAIR_GROUPS, PairContext
 from care_etl.relations.pairs import UNRELATED, Pair, candidate_pairs
+from care_etl.relations.plan import plan_links
 from care_etl.resources import ModelFiles
 
 
@@ -29,8 +30,11 @@ class PairClassifier:
 
     def __call__(self, reading: Reading) -> None:
         reading.relations = []
-        if not (pairs := candidate_pairs(reading)):
-            return
+        if pairs := candidate_pairs(reading):
+            self._classify(reading, pairs)
+        reading.relations += plan_links(reading)
+
+    def _classify(self, reading: Reading, pairs: list[Pair]) -> None:
         scores = self.layer.scores(self.features(reading, pairs, self.layer.groups))
         possible = [self._possible[reading.concepts[head].label, reading.concepts[tail].label] for head, tail in pairs]
         chances = softmax(np.where(possible, scores, -np.inf))

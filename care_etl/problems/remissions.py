@@ -1,0 +1,54 @@
+"""Finds which disease a note's "in remission" or "no evidence of disease" is about."""
+
+import re
+from bisect import bisect_left
+
+from care_etl.problems.copies import CopyFinder
+from care_etl.problems.mentions import DISCHARGE, Mention
+from care_etl.problems.rules import Cues
+from care_etl.publish.notes import PublishedNote
+
+_NEAR = 48  # characters
+_CLAUSE_BREAK = re.compile(r"[.;\n]")
+
+
+def mark_remissions(note: PublishedNote, mentions: list[Mention], cues: Cues, copies: CopyFinder) -> None:
+    """The mention that it is about then has the note's last word, wherever it stands."""
+    diseases = [mention for mention in mentions if mention.concept.label == "disease" and mention.role != "suspects"]
+    stated = [mention for mention in diseases if not mention.is_denial]
+    cancers = [mention for mention in stated if mention.meaning.is_cancer]
+    denials = [mention for mention in diseases if mention.is_denial and mention.meaning.is_vague]
+    text = note.text.lower()
+    if not (cancers or denials or "remission" in text):
+        return
+    for match in cues.remission.finditer(text):
+        lead = text[max(match.start() - _NEAR, 0) : match.end()]
+        next_word = text[match.end() : match.end() + _NEAR].split()[:1]
+        if cues.not_remission.search(" ".join([_CLAUSE_BREAK.split(lead)[-1], *next_word])):
+            continue
+        beside = _nearest(stated, match.start())
+        if beside and not _shares_sentence(beside, match.start()):
+            beside = None
+        if beside and (beside.meaning.is_cancer or match[0] == "remission"):
+            subject: Mention | None = beside
+        elif beside and beside.concept.start < match.start():
+            continue  # "pilonidal cyst, no recurrence"
+        else:
+            denial = _nearest(denials, match.end())
+            subject = _nearest(cancers, match.start()) or (
+                denial if denial and _shares_sentence(denial, match.start()) else None
+            )
+        if subject:
+            subject.role, subject.in_remission, subject.is_past, subject.rank = "ends", True, False, DISCHARGE
+            subject.copied = copies.repeats(note, lead.split())
+
+
+def _nearest(mentions: list[Mention], offset: int) -> Mention | None:
+    """The last one before `offset`, or else the first after it."""
+    before = bisect_left(mentions, offset, key=lambda mention: mention.concept.start)
+    return mentions[max(before - 1, 0)] if mentions else None
+
+
+def _shares_sentence(mention: Mention, offset: int) -> bool:
+    start, end = mention.concept.sentence or (0, 0)
+    return start <= offset < end

@@ -1,0 +1,144 @@
+"""The one rule that decides a problem's certainty and status. docs/problems.md states it in words."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import groupby
+from typing import Literal
+
+from care_etl.problems.grouping import Group
+from care_etl.problems.meanings import Meaning
+from care_etl.problems.mentions import ADMISSION, ASSESSMENT, Mention
+from care_etl.problems.rules import Cues
+
+_PRECEDENCE = {"recalls": 0, "suspects": 1, "refutes": 1, "affirms": 1, "ends": 1}
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    certainty: Literal["present", "uncertain", "refuted"]
+    clinical: Literal["active", "remission", "inactive", "resolved"]
+    reason: Literal["stated", "history", "denied", "lapsed", "dropped"]
+    basis: Mention
+    """The mention that it rests on."""
+
+    @property
+    def is_current(self) -> bool:
+        return self.certainty == "present" and self.clinical == "active"
+
+
+def counted_mentions(group: Group) -> list[Mention]:
+    """Copies do not count, and undated notes count only where there is no dated one."""
+    fresh = [mention for mention in group.mentions if not mention.copied] or group.mentions[:1]
+    return [mention for mention in fresh if mention.note.true_date] or fresh
+
+
+def decide(group: Group, counted: list[Mention], head: Meaning, today: date | None, cues: Cues) -> Status:
+    """`today` is the date of the patient's latest note."""
+    first = counted[0]
+    denials = [
+        denial
+        for denial in group.denials
+        if denial.note_order >= first.note_order
+        and not denial.copied
+        and (denial.note.true_date or not first.note.true_date)
+    ]
+    status = None
+    for _, of_note in groupby(sorted(counted + denials, key=_turn), key=lambda mention: mention.note_order):
+        mentions = list(of_note)
+        status = status and _lapsed(status, head, mentions[0].note.true_date)
+        is_known = status is not None and status.is_current
+        for mention in mentions:
+            if mention.is_denial:
+                status = status and _after_denial(status, mention, head, cues)
+            else:
+                status = _after_statement(status, mention, head, is_known, cues)
+                is_known = is_known or (mention.role == "recalls" and status.is_current)
+    assert status is not None  # `counted` is never empty, and holds no denial
+    return _lapsed(status, head, today)
+
+
+def _turn(mention: Mention) -> tuple[int, int, int, int]:
+    return mention.note_order, _PRECEDENCE[mention.role], mention.rank, mention.number
+
+
+def _lapsed(status: Status, head: Meaning, today: date | None) -> Status:
+    days, noted = head.course.days, status.basis.note.true_date
+    if status.clinical == "active" and days and today and noted and (today - noted).days > days:
+        return replace(status, clinical="inactive", reason="lapsed")
+    return status
+
+
+def _after_statement(status: Status | None, mention: Mention, head: Meaning, is_known: bool, cues: Cues) -> Status:
+    """`is_known`: the problem stood before this note, or the note's history gives it."""
+    if mention.role == "recalls":
+        return _after_history(status, mention, head)
+    if mention.role == "ends":
+        if status and status.certainty == "refuted":
+            return status
+        if mention.in_remission:
+            return Status("present", "remission", "stated", mention)
+        if status and mention.meaning.is_flare:
+            return status
+        if mention.meaning.is_flare:
+            return Status("present", "active", "stated", mention)
+        return Status(status.certainty if status else "present", "resolved", "stated", mention)
+    if mention.role == "suspects":
+        if status is None or status.certainty != "present":
+            return Status("uncertain", "active", "stated", mention)
+        if status.clinical == "active":
+            outranks = mention.rank > status.basis.rank and mention.rank >= ASSESSMENT
+            is_hedged = outranks and not (is_known or head.course.is_lifelong or mention.meaning.is_flare)
+            is_hedged = is_hedged and mention.meaning.identity == status.basis.meaning.identity
+        else:
+            is_hedged = not head.is_cancer and (status.basis.note is not mention.note or status.reason == "history")
+        return Status("uncertain", "active", "stated", mention) if is_hedged else status
+    if status and head.is_cancer and status.clinical == "remission" and not cues.relapse.search(mention.surroundings):
+        return status
+    if status and status.basis.note is mention.note and _was_ruled_out(status, mention):
+        return status
+    return Status("present", "active", "stated", mention)
+
+
+def _was_ruled_out(status: Status, mention: Mention) -> bool:
+    """ "Pneumonia was ruled out, so the antibiotics for pneumonia were stopped" does not bring it back."""
+    return status.certainty == "refuted" and status.basis.concept.sentence == mention.concept.sentence
+
+
+def _after_history(status: Status | None, mention: Mention, head: Meaning) -> Status:
+    if status is None:
+        if not mention.is_past:
+            return Status("present", "active", "stated", mention)
+        return Status("present", "inactive" if head.is_cancer else "resolved", "history", mention)
+    if status.certainty == "uncertain" and status.clinical == "active" and head.course.days is None:
+        return status if mention.is_past else Status("present", "active", "stated", mention)
+    if status.is_current and mention.is_past and head.is_cancer and status.basis.role == "recalls":
+        return Status("present", "inactive", "history", mention)
+    return status
+
+
+def _after_denial(status: Status, denial: Mention, head: Meaning, cues: Cues) -> Status:
+    if denial.in_remission:
+        return Status("present", "remission", "stated", denial) if status.certainty == "present" else status
+    if status.certainty == "uncertain":
+        is_too_wide = denial.meaning.is_vague and denial.meaning.stems.isdisjoint(head.implied)
+        return status if is_too_wide else Status("refuted", "inactive", "denied", denial)
+    if status.certainty == "refuted" or status.reason == "history" or not _denies_all_of(denial, head):
+        return status
+    is_disease = status.basis.concept.label == "disease"
+    if is_disease and cues.excluded.search((denial.concept.cue or denial.surroundings).lower()):
+        is_about_an_episode = head.course.days is None and "acute" in denial.surroundings
+        return status if is_about_an_episode else Status("refuted", "inactive", "denied", denial)
+    is_later = status.basis.note is not denial.note or denial.rank > max(status.basis.rank, ADMISSION + 1)
+    if status.is_current and is_later and head.course.days:
+        return Status("present", "resolved", "denied", denial)
+    return status
+
+
+def _denies_all_of(denial: Mention, head: Meaning) -> bool:
+    """ "No COPD exacerbation" leaves the COPD, and "no pain" in one place leaves a pain in another."""
+    return any(
+        meaning.stems == head.stems
+        or (meaning.identity[:2] == head.identity[:2] and not meaning.is_flare and meaning.named <= head.implied)
+        or (meaning.code and meaning.named < head.implied and not meaning.is_vague)
+        for meaning in denial.meanings
+    )
