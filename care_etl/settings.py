@@ -8,6 +8,7 @@ from msgspec import Meta, Struct, field
 
 from care_etl.deidentify.settings import DeidentifySettings
 from care_etl.errors import CareEtlError
+from care_etl.export.settings import Target, TargetName
 from care_etl.sources.settings import SourceSettings
 
 
@@ -22,12 +23,17 @@ class LoadSettings(Struct, forbid_unknown_fields=True):
     include_drafts: bool = False
     exclude_note_types: list[str] = []
     exclude_patients: list[str] = []
+    retention_days: Annotated[float, Meta(ge=0)] = 7
+    """How long a load can still be rolled back to, and its files are kept, once a later one has replaced it."""
+    abandoned_after_hours: Annotated[float, Meta(gt=0)] = 48
+    """A DAG's unpublished load is removed when no task has worked on it for this long."""
 
 
 class Settings(Struct, forbid_unknown_fields=True):
     sources: SourceSettings = field(default_factory=SourceSettings)
     load: LoadSettings = field(default_factory=LoadSettings)
     deidentify: DeidentifySettings = field(default_factory=DeidentifySettings)
+    targets: dict[TargetName, Target] = {}
 
 
 def read_settings(path: Path) -> Settings:

@@ -1,0 +1,106 @@
+"""Decides what a target must be told, by comparing each pending patient's problems with the ledger."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from care_etl.export.conditions import Conditions, Parcel
+from care_etl.export.ledger import Entry, Ledger
+from care_etl.export.problems import Problem, existing, read_problems, reveal
+from care_etl.export.settings import Target, code_range
+from care_etl.export.summary import Action, ExportSummary
+from care_etl.export.validation import Validator
+from care_etl.store.duck import Connection
+
+PATIENTS_AT_ONCE = 2000
+
+
+class Change(NamedTuple):
+    action: Action
+    parcel: Parcel
+    entry: Entry
+    """What the ledger says once the target has accepted it."""
+    problem: Problem | None = None
+
+
+def _digest(parcel: Parcel) -> bytes:
+    """The Provenance is left out: it tells the time and the release, which are no reason to send anything."""
+    return hashlib.sha256(msgspec.json.encode([parcel.condition, parcel.stubs])).digest()[:16]
+
+
+class Changes:
+    def __init__(self, target: Target, ledger: Ledger, conditions: Conditions, summary: ExportSummary) -> None:
+        self._target, self._ledger, self._conditions, self._summary = target, ledger, conditions, summary
+        self._included = [code_range(text) for text in target.codes]
+        self._excluded = [code_range(text) for text in target.exclude_codes]
+
+    def find(self, con: Connection) -> Iterator[Change]:
+        validator, patients = Validator(), [""]
+        while patients := self._ledger.pending(patients[-1], PATIENTS_AT_ONCE):
+            for change in self._of_patients(con, patients):
+                validator.check(change.parcel)
+                yield change
+
+    def _of_patients(self, con: Connection, patients: list[str]) -> list[Change]:
+        """In order of patient, since a destination repeats a stub that it does not remember."""
+        held = {entry.problem_key: entry for entry in self._ledger.entries(patients)}
+        wanted, unwanted = list[tuple[Problem, Entry | None]](), list[Entry]()
+        for problem in read_problems(con, patients):
+            # After a merge the ledger has the problem under the other patient.
+            entry = held.pop(problem.problem_key, None) or self._ledger.entry(problem.problem_key)
+            if self._is_wanted(problem, is_held=bool(entry and not entry.withdrawn)):
+                wanted.append((problem, entry))
+            elif entry:
+                unwanted.append(entry)
+        moved = existing(con, held)
+        unwanted += [entry for key, entry in held.items() if key not in moved]
+        if self._target.identified and wanted:
+            reveal(con, [problem for problem, _ in wanted])
+        changes = [*(self._update(*pair) for pair in wanted), *map(self._withdraw, unwanted)]
+        return sorted(filter(None, changes), key=lambda change: change.entry.patient_key)
+
+    def _is_wanted(self, problem: Problem, *, is_held: bool) -> bool:
+        """A target that holds a problem hears that it was ruled out or is over, though it asked for neither."""
+        target = self._target
+        if problem.review == "rejected" or problem.kind not in target.kind or not self._has_wanted_code(problem):
+            return False
+        if problem.certainty == "refuted":
+            return is_held
+        is_wanted = (
+            problem.certainty in target.certainty
+            and (is_held or problem.clinical_status in target.status)
+            and (problem.listed or not target.listed_only)
+            and (
+                problem.is_confirmed
+                or (not target.reviewed_only and (problem.confidence or 0) >= target.min_confidence)
+            )
+        )
+        if is_wanted and not (problem.code or target.text):
+            self._summary.uncoded += 1
+            return False
+        return is_wanted
+
+    def _has_wanted_code(self, problem: Problem) -> bool:
+        def is_among(ranges: list[tuple[str, str]]) -> bool:
+            codes = filter(None, (problem.code, self._conditions.code(problem)))
+            return any(first <= code <= last for code in codes for first, last in ranges)
+
+        return (not self._included or is_among(self._included)) and not (self._excluded and is_among(self._excluded))
+
+    def _update(self, problem: Problem, held: Entry | None) -> Change | None:
+        parcel = self._conditions.current(problem)
+        if (digest := _digest(parcel)) == (held and held.digest):
+            return None
+        patient_id = problem.patient.patient_id if problem.patient else None
+        entry = Entry(problem.problem_key, problem.patient_key, patient_id, self._conditions.code(problem), digest)
+        if problem.certainty == "refuted":
+            return Change("refuted", parcel, entry, problem)
+        return Change("updated" if held and held.accepted and not held.withdrawn else "new", parcel, entry, problem)
+
+    def _withdraw(self, held: Entry) -> Change | None:
+        if held.withdrawn and held.digest:
+            return None
+        parcel = self._conditions.withdrawn(held.problem_key, held.patient_key, held.patient_id, held.code)
+        return Change("withdrawn", parcel, held._replace(digest=_digest(parcel), withdrawn=True))

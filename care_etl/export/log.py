@@ -1,0 +1,59 @@
+"""Tells analysts what was sent: one small Parquet file beside the warehouse, with no identifier in it."""
+
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+import pyarrow.parquet as pq
+from filelock import FileLock
+
+from care_etl.export.summary import ExportSummary
+from care_etl.home import Home
+from care_etl.store.duck import literal
+from care_etl.store.files import atomically
+from care_etl.store.parquet import to_arrow
+from care_etl.store.schema import Column, Table
+
+EXPORTS = Table(
+    "exports",
+    "export that sent something, or tried to",
+    ("target", "number"),
+    (
+        Column("target", "VARCHAR", "The target's name in the settings."),
+        Column("number", "INTEGER", "Counts the target's exports from 1."),
+        Column("load_id", "INTEGER", "The load that was exported."),
+        Column("started_at", "TIMESTAMP", "In UTC."),
+        Column("identified", "BOOLEAN", "Whether it carried real identifiers."),
+        Column("full", "BOOLEAN", "Whether everything was sent again, changed or not."),
+        Column("finished", "BOOLEAN", "False if the server could not be reached, or the export was cut short."),
+        Column("new", "BIGINT", "Conditions that the target did not have."),
+        Column("updated", "BIGINT", "Conditions that were sent again."),
+        Column("refuted", "BIGINT", "Conditions that were sent as refuted."),
+        Column("withdrawn", "BIGINT", "Conditions that were sent as entered-in-error."),
+        Column("refused", "BIGINT", "Conditions that the server did not accept; the next export tries them again."),
+    ),
+    by_patient=False,
+)
+
+
+def _path(home: Home) -> Path:
+    return home.warehouse / "exports" / "log.parquet"
+
+
+def export_rows(home: Home) -> str:
+    """SQL for the rows of `EXPORTS`. A view over it shows later exports too, without a new catalog."""
+    if not _path(home).exists():
+        publish_log(home, "", [])
+    return f"read_parquet({literal(_path(home))}, hive_partitioning = false)"
+
+
+def publish_log(home: Home, target: str, history: list[ExportSummary]) -> None:
+    """Replace the target's rows by its ledger's."""
+    rows = [
+        msgspec.structs.asdict(summary) | {"started_at": datetime.fromisoformat(summary.started_at)}
+        for summary in history
+    ]
+    with FileLock(home.vault / "exports.lock", mode=0o600):
+        held = pq.ParquetFile(_path(home)).read().to_pylist() if _path(home).exists() else []
+        with atomically(_path(home)) as draft:
+            pq.write_table(to_arrow(EXPORTS.columns, [row for row in held if row["target"] != target] + rows), draft)

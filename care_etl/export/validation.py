@@ -1,0 +1,32 @@
+"""Checks resources against the models of fhir.resources. R4B's do not differ from R4's in anything sent here."""
+
+from care_etl.errors import CareEtlError
+from care_etl.export.conditions import Parcel
+
+
+class Validator:
+    """All resources come from the same few templates, so the first of each shape stands for the rest."""
+
+    def __init__(self) -> None:
+        self._passed: set[tuple[object, ...]] = set()
+
+    def check(self, parcel: Parcel) -> None:
+        for resource in parcel.resources:
+            concepts = (resource.get(name) for name in ("verificationStatus", "clinicalStatus"))
+            statuses = (concept["coding"][0]["code"] for concept in concepts if concept)
+            shape = (*resource, *resource.get("code", ()), *resource.get("evidence", [()])[0], *statuses)
+            if shape not in self._passed:
+                self._validate(resource)
+                self._passed.add(shape)
+
+    @staticmethod
+    def _validate(resource: dict[str, object]) -> None:
+        # Imported here: it takes a third of a second, and most exports of most targets are empty.
+        from fhir.resources.R4B import get_fhir_model_class
+        from pydantic import ValidationError
+
+        try:
+            get_fhir_model_class(str(resource["resourceType"])).model_validate(resource)
+        except ValidationError as error:
+            place = ".".join(map(str, (resource["resourceType"], *error.errors()[0]["loc"])))
+            raise CareEtlError(f"{place} would not be valid FHIR. Check the rows in fhir_mappings/.") from None
