@@ -23,6 +23,11 @@ def main_value(values: str | None) -> str:
     return (values or "").partition("; ")[0].strip()
 
 
+def identified_id(keys: Keys, key: str) -> str:
+    """An identified export holds no pseudonym, or it would be a crosswalk to the warehouse."""
+    return keys.derive("identified", key)
+
+
 class Links:
     def __init__(self, target: Target, keys: Keys, mappings: Mappings) -> None:
         self._target, self._keys = target, keys
@@ -32,8 +37,7 @@ class Links:
         self._patient_system = target.patient_system or own_system
 
     def public_id(self, key: str) -> str:
-        """An identified export holds no pseudonym, or it would be a crosswalk to the warehouse."""
-        return self._keys.derive("identified", key) if self._target.identified else key
+        return identified_id(self._keys, key) if self._target.identified else key
 
     def patient(self, patient_key: str, known: PatientRow | None) -> Link:
         if known and "Patient" in self._target.refer_by_id and _FHIR_ID.fullmatch(known.patient_id):

@@ -26,12 +26,13 @@ WORKLIST_HEADER = csv_line(COLUMNS)
 
 def worklist_line(change: Change) -> bytes:
     condition, problem = change.parcel.condition, change.problem
+    [titled, *_] = condition["code"].get("coding", [{}])
     row = {
         "condition_id": condition["id"],
         "change": change.action,
         "patient_id": change.entry.patient_id,
         "code": change.entry.code,
-        "problem": condition["code"].get("text"),
+        "problem": titled.get("display") or condition["code"].get("text"),
         "verification": condition["verificationStatus"]["coding"][0]["code"],
     }
     if problem and (patient := problem.patient):
