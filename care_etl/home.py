@@ -54,7 +54,7 @@ class Home:
         return self.site_models.files
 
     def create(self) -> None:
-        self.root.mkdir(parents=True, exist_ok=True)
+        self.root.mkdir(0o750, parents=True, exist_ok=True)
         for folder, mode in ((self.vault, 0o700), (self.work, 0o700), (self.warehouse, 0o750), (self.exports, 0o750)):
             folder.mkdir(mode, exist_ok=True)
             folder.chmod(folder.stat().st_mode & ~(0o777 ^ mode))

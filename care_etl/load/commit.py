@@ -1,21 +1,27 @@
-"""Joins a load's segments to the state that it was planned on, and commits the result."""
+"""Joins a load's files to the state that it was planned on, and commits the result."""
 
+import shutil
 from importlib.metadata import version
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from care_etl.load.intake import MESSAGES_SHOWN, check_rejects
-from care_etl.load.plan import Counts, ShardResult, Work, now
+from care_etl.home import Home
+from care_etl.load.plan import Counts, Plan, Work
+from care_etl.load.rejects import MESSAGES_SHOWN, check_rejects, rejected_rows, rejects_after
+from care_etl.publish.rejected import REJECTED_ROWS
 from care_etl.publish.tables import LOADS
-from care_etl.store.catalog import commit, live_rows
-from care_etl.store.duck import literal
+from care_etl.store.catalog import commit
+from care_etl.store.compaction import compacted
+from care_etl.store.files import atomically
 from care_etl.store.keys import Keys
-from care_etl.store.manifest import FORMAT, Manifest
-from care_etl.store.parquet import to_arrow, write_table
-from care_etl.store.schema import STALE
-from care_etl.store.snapshot import open_snapshot
-from care_etl.store.vault_tables import CHARTS
+from care_etl.store.manifest import Files, Manifest, now, path_of
+from care_etl.store.parquet import new_file_name, to_arrow, write_table
+from care_etl.store.retention import remove_expired
+from care_etl.store.schema import Table
+from care_etl.store.snapshot import STORED_TABLES
+from care_etl.store.vault_tables import REJECTS
 
 
 class LoadSummary(Struct):
@@ -27,48 +33,58 @@ class LoadSummary(Struct):
 
 
 def commit_load(work: Work, base: Manifest) -> LoadSummary:
-    """The caller holds the home's lock, and `base` is both the current state and the plan's."""
-    home, plan = work.home, work.plan
-    results = [work.restore(f"{shard}.problems", ShardResult) for shard in range(len(plan.shard_sizes))]
+    """The caller holds the home's lock, and `base` is the plan's state, under the current load's number."""
+    home, plan, results = work.home, work.plan, work.results
     failures = [message for result in results for message in result.failures]
-    counts, messages = plan.counts, (plan.intake.reject_messages + failures)[:MESSAGES_SHOWN]
-    counts.loaded, counts.rejected = counts.loaded - len(failures), counts.rejected + len(failures)
-    check_rejects(counts, messages, home.settings.load)
+    counts = plan.counts + Counts(loaded=-len(failures), rejected=len(failures))
+    messages = (plan.intake.reject_messages + failures)[:MESSAGES_SHOWN]
+    check_rejects(work, plan.intake, counts, messages, processed=True)
 
-    files = {name: base.files.get(name, []) + plan.new_files.get(name, []) for name in (*base.files, *plan.new_files)}
-    for result in results:
-        for table, name in result.files.items():
-            files.setdefault(table, []).append(name)
-    if results and base.files.get(CHARTS.name):
-        files[STALE.name] = _stale_files(work, base)
+    files = _with_new_files(work, base) | {REJECTS.name: rejects_after(work, base)}
+    if plan.intake.kind == "compact":
+        files = compacted(home, Manifest(files=files), thorough=True)
+    else:
+        files = compacted(home, Manifest(files=files), budget=2 * sum(plan.shard_sizes))
+    files[REJECTED_ROWS.name] = rejected_rows(work, files)
 
-    finished = now()
-    seconds = round((finished - plan.intake.started_at).total_seconds(), 2)
+    seconds = round((now() - plan.intake.started_at).total_seconds(), 2)
     summary = LoadSummary(base.load_id + 1, counts, sum(result.patients for result in results), seconds, messages)
+    files[LOADS.name] = [*files.get(LOADS.name, ()), _write_record(home, plan, summary)]
+    watermarks = {source: value for source, value in (base.watermarks | plan.intake.watermarks).items() if value}
+    fingerprint = Keys.of(home).fingerprint
+    commit(home, Manifest(load_id=summary.load_id, key_fingerprint=fingerprint, files=files, watermarks=watermarks))
+    remove_expired(home)
+    return summary
+
+
+def _with_new_files(work: Work, base: Manifest) -> Files:
+    files, additions, results = dict(base.files), work.plan.additions, work.results
+    for table in (table for table in STORED_TABLES if table is not REJECTS):
+        new = {result.name: work.output(table, result.name) for result in results if table.name in result.tables}
+        new |= {new_file_name(): work.output(table)} if table.name in additions else {}
+        for name, path in new.items():
+            _copy(work.home, table, name, path)
+        files[table.name] = [*files.get(table.name, ()), *new]
+    return files
+
+
+def _copy(home: Home, table: Table, name: str, source: Path) -> None:
+    """Not moved: the commit may be retried, and the vault may be on a volume of its own."""
+    with atomically(path_of(home, table, name)) as draft:
+        shutil.copyfile(source, draft)
+
+
+def _write_record(home: Home, plan: Plan, summary: LoadSummary) -> str:
     record = {
-        **msgspec.structs.asdict(counts),
+        **msgspec.structs.asdict(summary.counts),
         "load_id": summary.load_id,
         "kind": plan.intake.kind,
         "started_at": plan.intake.started_at,
-        "finished_at": finished,
-        "seconds": seconds,
-        "read": counts.read,
+        "finished_at": now(),
+        "seconds": summary.seconds,
+        "read": summary.counts.read,
         "patients": summary.patients,
         "model_version": plan.version,
         "software_version": version("care-etl"),
     }
-    files.setdefault(LOADS.name, []).append(write_table(home, LOADS, to_arrow(LOADS.columns, [record])))
-    watermarks = base.watermarks | plan.intake.watermarks
-    commit(home, Manifest(summary.load_id, FORMAT, Keys.of(home).fingerprint, files, watermarks))
-    return summary
-
-
-def _stale_files(work: Work, base: Manifest) -> list[str]:
-    """The old list of stale rows, with the segments that held this load's patients until now."""
-    touched = f"SELECT held_key FROM read_parquet({literal(work.shards / 'touched')}, hive_partitioning = false)"
-    with open_snapshot(work.home, base, STALE) as con:
-        replaced = (
-            f"SELECT segment, patient_key FROM {live_rows(work.home, base, CHARTS)} WHERE patient_key IN ({touched})"
-        )
-        stale = con.sql(f"FROM stale UNION ALL {replaced}").to_arrow_table()
-    return [write_table(work.home, STALE, stale)] if len(stale) else []
+    return write_table(home, LOADS, to_arrow(LOADS.columns, [record]))

@@ -3,22 +3,21 @@
 import secrets
 import shutil
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 from msgspec import Struct, field
 
+from care_etl.errors import CareEtlError
 from care_etl.home import Home
 from care_etl.store.files import atomically
+from care_etl.store.manifest import now
+from care_etl.store.schema import Table
 
 STAGES = ("deidentify", "categories", "assertions", "relations", "problems")
 _Saved = TypeVar("_Saved")
-
-
-def now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)
 
 
 class Counts(Struct):
@@ -35,9 +34,12 @@ class Counts(Struct):
     def read(self) -> int:
         return sum(msgspec.structs.astuple(self))
 
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(*map(sum, zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)))
+
 
 class Intake(Struct):
-    """What reading the inputs gave, before it is compared with the vault."""
+    """What a load was given, before it is compared with the vault."""
 
     kind: str = "run"
     started_at: datetime = field(default_factory=now)
@@ -45,6 +47,16 @@ class Intake(Struct):
     reject_messages: list[str] = []
     """The first few; they are safe to show."""
     watermarks: dict[str, str] = {}
+    """An empty value removes one."""
+    patients: list[str] = []
+    """The keys of patients to rebuild even if no row touches them."""
+    redo: str = "false"
+    """An SQL condition on `raw_notes`: those patients' notes that the models must read again."""
+    is_whole_input: bool = True
+    """False for a chunk of a backfill or a reprocess, which may well hold one bad row and no other."""
+    purged: list[str] = []
+    retired_reasons: list[str] = []
+    """Held rejects with these reasons are dropped, unless this load rejects them again."""
 
 
 class Plan(Struct):
@@ -55,14 +67,14 @@ class Plan(Struct):
     counts: Counts
     shard_sizes: list[int]
     """Characters of text in each shard."""
-    new_files: dict[str, list[str]]
-    """Files to add to the tables that are not kept by patient."""
-    reprocess: bool = False
-    """Read again the notes whose version is old."""
+    additions: list[str]
+    """The tables, not kept by patient, that the plan has new rows for."""
 
 
 class ShardResult(Struct):
-    files: dict[str, str]
+    name: str
+    """Of its file in each of `tables`."""
+    tables: list[str]
     patients: int
     failures: list[str]
     """A message for each new note that a stage could not process."""
@@ -75,9 +87,8 @@ class Work:
 
     @classmethod
     def start(cls, home: Home) -> "Work":
-        home.create()
         work = cls(home, f"{now():%Y%m%dT%H%M%S}-{secrets.token_hex(4)}")
-        work.folder.mkdir()
+        work.folder.mkdir(0o700)
         return work
 
     @property
@@ -90,14 +101,43 @@ class Work:
         return self.folder / "shards"
 
     @property
+    def detached(self) -> Path:
+        """Marks a load that lives on in other processes, without the home's lock."""
+        return self.folder / "detached"
+
+    @property
+    def carried(self) -> Path:
+        """Rows of `charts` that a rollback brings along from the present."""
+        return self.folder / "carried.parquet"
+
+    @property
     def plan(self) -> Plan:
         return self.restore("plan", Plan)
 
+    @property
+    def results(self) -> list[ShardResult]:
+        return [self.restore(f"{shard}.{STAGES[-1]}", ShardResult) for shard in range(len(self.plan.shard_sizes))]
+
+    def staged(self, name: str) -> Path:
+        return self.folder / f"{name}.parquet"
+
+    def output(self, table: Table, name: str = "plan.parquet") -> Path:
+        """Nothing leaves the work folder before the commit."""
+        return self.shards / f"{table.name}.{name}"
+
+    def outputs(self, table: Table) -> list[Path]:
+        return [self.output(table, result.name) for result in self.results if table.name in result.tables]
+
     def restore(self, name: str, kind: type[_Saved]) -> _Saved:
+        if not self.folder.exists():
+            raise CareEtlError(
+                f"Load {self.name} is no longer under way: it was published, or removed by a purge or for being idle. "
+                "Start a new run; that is always safe."
+            )
         return msgspec.msgpack.decode((self.shards / name).read_bytes(), type=kind)
 
     def save(self, name: str, value: object) -> None:
-        with atomically(self.shards / name) as draft:
+        with atomically(self.shards / name, parents=False) as draft:  # a purged folder must stay gone
             draft.write_bytes(msgspec.msgpack.encode(value))
 
     def discard(self) -> None:

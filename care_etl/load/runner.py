@@ -3,28 +3,33 @@
 import multiprocessing
 import os
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from contextlib import contextmanager
 
 from care_etl.errors import CareEtlError, describe_safely
 from care_etl.home import Home
 from care_etl.load.commit import LoadSummary, commit_load
 from care_etl.load.intake import read_sources, stage_rows
-from care_etl.load.plan import STAGES, Work
+from care_etl.load.plan import STAGES, Intake, Work
 from care_etl.load.planning import make_plan
+from care_etl.load.sweep import sweep
 from care_etl.sources.rows import Row
 from care_etl.sources.settings import SourceSettings
-from care_etl.store.snapshot import exclusively
+from care_etl.store.manifest import Manifest
+from care_etl.store.retention import remove_expired
+from care_etl.store.snapshot import exclusively, explaining_a_full_disk
+from care_etl.version import model_version
 
 Progress = Callable[[int, int], None]
 """Takes the characters done and their total."""
 
 
-def _unwatched(done: int, total: int) -> None:
+def unwatched(done: int, total: int) -> None:
     pass
 
 
-def run(home: Home, inputs: Sequence[str], sources: SourceSettings, progress: Progress = _unwatched) -> LoadSummary:
+def run(home: Home, inputs: Sequence[str], sources: SourceSettings, progress: Progress = unwatched) -> LoadSummary:
     return load_rows(home, lambda work: read_sources(work, inputs, sources), progress=progress)
 
 
@@ -35,28 +40,54 @@ def load_rows(
     kind: str = "run",
     patients: Iterable[str] = (),
     reprocess: bool = False,
-    progress: Progress = _unwatched,
+    progress: Progress = unwatched,
 ) -> LoadSummary:
-    """One whole load. It rebuilds the patients that `rows` touch, and those whose keys are in `patients`."""
+    """One whole load. It rebuilds the patients that `rows` touch, and those whose keys are in `patients`.
+
+    With `reprocess`, the models read again those of the latter's notes whose version is old.
+    """
+    with started(home) as (work, base):
+        intake = Intake(kind, patients=list(patients), redo=has_old_version(home) if reprocess else "false")
+        return complete(work, base, intake, rows(work), progress)
+
+
+@contextmanager
+def started(home: Home) -> Iterator[tuple[Work, Manifest]]:
+    """Holds the lock, and yields a new work folder and the state to build on."""
     with exclusively(home) as base:
+        sweep(home)
+        remove_expired(home)
         work = Work.start(home)
         try:
-            make_plan(work, stage_rows(work, rows(work), kind), base, _workers(home), patients, reprocess=reprocess)
-            process_shards(work, progress)
-            return commit_load(work, base)
+            yield work, base
         finally:
-            work.discard()
+            if not work.detached.exists():
+                work.discard()
+
+
+def plan_load(work: Work, base: Manifest, intake: Intake, rows: Iterable[Row] = ()) -> None:
+    stage_rows(work, rows, intake, base)
+    make_plan(work, intake, base, _workers(work.home))
+
+
+def complete(
+    work: Work, base: Manifest, intake: Intake, rows: Iterable[Row] = (), progress: Progress = unwatched
+) -> LoadSummary:
+    plan_load(work, base, intake, rows)
+    process_shards(work, progress)
+    return commit_load(work, base)
+
+
+def has_old_version(home: Home) -> str:
+    """An SQL condition on `raw_notes`. A note that broke a stage has no version, and is tried again."""
+    return f"(state = 'failed' OR version != '{model_version(home.model_files, home.settings.deidentify)}')"
 
 
 def ingest(home: Home, inputs: Sequence[str]) -> Work:
     """The first step of a load whose shards other processes will take."""
-    with exclusively(home) as base:
-        work = Work.start(home)
-        try:
-            make_plan(work, stage_rows(work, read_sources(work, inputs, home.settings.sources)), base, _workers(home))
-        except BaseException:
-            work.discard()
-            raise
+    with started(home) as (work, base):
+        plan_load(work, base, Intake(), read_sources(work, inputs, home.settings.sources))
+        work.detached.touch(0o600)
     return work
 
 
@@ -65,34 +96,35 @@ def run_stages(work: Work, shard: int, stages: Sequence[str] = STAGES) -> None:
     from care_etl.load.shard import process_shard
 
     try:
-        process_shard(work, shard, stages)
+        with explaining_a_full_disk(work.home):
+            process_shard(work, shard, stages)
     except Exception as error:
         raise CareEtlError(f"Shard {shard} failed and nothing was published. {describe_safely(error)}") from None
 
 
 def publish(work: Work) -> LoadSummary:
-    """The last step after `ingest`. If another load has committed meanwhile, this one is redone on top of it."""
+    """The last step after `ingest`. If another load has committed meanwhile, this one is planned again on top."""
     with exclusively(work.home) as base:
         if (plan := work.plan).base != base.load_id:
             make_plan(work, plan.intake, base, _workers(work.home))
             process_shards(work)
         summary = commit_load(work, base)
-    work.discard()
+        work.discard()
     return summary
 
 
-def process_shards(work: Work, progress: Progress = _unwatched) -> None:
+def process_shards(work: Work, progress: Progress = unwatched, stages: Sequence[str] = STAGES) -> None:
     sizes = work.plan.shard_sizes
     workers, done, total = min(_workers(work.home), len(sizes)), 0, sum(sizes)
     progress(done, total)
     if workers <= 1:
         for shard, size in enumerate(sizes):
-            run_stages(work, shard)
+            run_stages(work, shard, stages)
             progress(done := done + size, total)
         return
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
     try:
-        running = {pool.submit(run_stages, work, shard): size for shard, size in enumerate(sizes)}
+        running = {pool.submit(run_stages, work, shard, stages): size for shard, size in enumerate(sizes)}
         for finished in as_completed(running):
             finished.result()
             progress(done := done + running[finished], total)

@@ -5,20 +5,24 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from care_etl.chart import Analysis, Chart, MintedKey, Note
 from care_etl.corrections.log import attach_corrections
 from care_etl.deidentify.render import Renderer
-from care_etl.load.intake import reject_row
+from care_etl.home import Home
+from care_etl.load.intake import note_columns, without_content
 from care_etl.load.plan import STAGES, ShardResult, Work
+from care_etl.load.rejects import PROCESSING_FAILED, reject_row
 from care_etl.models import load_models
 from care_etl.publish.rows import warehouse_rows
 from care_etl.sources.rows import NoteRow, PatientRow, Reject
 from care_etl.stages import Stages
+from care_etl.store.files import atomically
 from care_etl.store.keys import Keys
-from care_etl.store.parquet import new_segment, to_arrow, write_table
-from care_etl.store.schema import Table, TableRow
+from care_etl.store.parquet import new_segment, to_arrow, write_rows
+from care_etl.store.schema import SEGMENT, Table, TableRow
 from care_etl.store.vault_tables import CHARTS, RAW_NOTES, REJECTS
 
 
@@ -26,36 +30,38 @@ def process_shard(work: Work, shard: int, stages: Sequence[str] = STAGES) -> Non
     """Run consecutive `stages`. It is safe to repeat: a stage reads what the one before it saved."""
     home, plan, keys = work.home, work.plan, Keys.of(work.home)
     if (position := STAGES.index(stages[0])) == 0:
-        charts = read_charts(work, shard, keys, plan.version if plan.reprocess else None)
+        charts = _read_charts(work, shard, keys)
         attach_corrections(home, charts)
     else:
         charts = work.restore(f"{shard}.{STAGES[position - 1]}", list[Chart])
     models = load_models(home.model_files, plan.version)
     steps = Stages(models, plan.version)
-    rows: dict[Table, list[dict[str, object]]] = defaultdict(list)
+    rows: list[TableRow] = []
     for chart in charts:
         for stage in stages:
-            if stage != "problems":
+            if not chart.readable_notes:
+                break
+            if stage == STAGES[-1]:
+                renderer = Renderer(chart, keys, home.settings.deidentify, models.identifiers)
+                rows += warehouse_rows(chart, renderer, keys, models.files)
+            else:
                 steps[stage](chart)
-                continue
-            renderer = Renderer(chart, keys, home.settings.deidentify, models.identifiers)
-            for table, row in (*warehouse_rows(chart, renderer, keys, models.files), *_vault_rows(chart, keys)):
-                rows[table].append(row)
-    if stages[-1] != "problems":
+    if stages[-1] != STAGES[-1]:
         work.save(f"{shard}.{stages[-1]}", charts)
         return
-    segment = new_segment()
-    files = {table.name: write_table(home, table, to_arrow(table.columns, rows[table]), segment) for table in rows}
+    states = {row["note_key"]: row["state"] for row in _shard_rows(work, "notes", shard, ["note_key", "state"])}
+    rows += (row for chart in charts for row in _vault_rows(chart, states, home, keys))
     failures = [_failure(note).message for chart in charts for note in chart.notes if note.failure and note.is_new]
-    work.save(f"{shard}.problems", ShardResult(files, len(charts), failures))
+    work.save(f"{shard}.{STAGES[-1]}", ShardResult(*_write_segment(work, rows), len(charts), failures))
 
 
-def _shard_rows(work: Work, name: str, shard: int) -> Iterator[dict[str, Any]]:
+def _shard_rows(work: Work, name: str, shard: int, columns: list[str] | None = None) -> Iterator[dict[str, Any]]:
     for path in sorted((work.shards / name / f"shard={shard}").glob("*.parquet")):
-        yield from pq.ParquetFile(path).read(use_threads=False).to_pylist()
+        yield from pq.ParquetFile(path).read(columns, use_threads=False).to_pylist()
 
 
-def read_charts(work: Work, shard: int, keys: Keys, required_version: str | None) -> list[Chart]:
+def _read_charts(work: Work, shard: int, keys: Keys) -> list[Chart]:
+    """In one order, however the rows arrived."""
     decode, charts = msgspec.json.decode, dict[str, Chart]()
     for row in _shard_rows(work, "charts", shard):
         chart = charts.setdefault(row["patient_key"], Chart(row["patient_key"], None))
@@ -64,11 +70,12 @@ def read_charts(work: Work, shard: int, keys: Keys, required_version: str | None
         chart.known += decode(row["known"], type=list[PatientRow])
         chart.problem_keys += decode(row["problem_keys"], type=list[MintedKey])
     for row in _shard_rows(work, "notes", shard):
-        note = Note(row["note_key"], row["digest"], decode(row["row"], type=NoteRow), row["is_current"], row["is_new"])
-        if row["analysis"] and note.is_current:
-            analysis = decode(row["analysis"], type=Analysis)
-            note.analysis = analysis if required_version in (None, analysis.version) else None
-        charts[row["patient_key"]].notes.append(note)
+        given, is_current = decode(row["row"], type=NoteRow), row["state"] == "published"
+        kept = without_content(given) if row["is_withheld"] else given
+        analysis = decode(row["analysis"], type=Analysis) if row["analysis"] and is_current else None
+        charts[row["patient_key"]].notes.append(
+            Note(row["note_key"], row["digest"], kept, is_current, row["is_new"], analysis)
+        )
     for chart in charts.values():
         chart.notes.sort(key=lambda note: note.key)
         chart.known.sort(key=msgspec.json.encode)
@@ -81,11 +88,11 @@ def _json(value: object) -> str:
 
 
 def _failure(note: Note) -> Reject:
-    message = f"Note {note.key} could not be processed ({note.failure}) and is not published. Report this fault."
-    return Reject(reason="processing_failed", message=message, origin=note.row.source, raw=_json(note.row))
+    message = f"Note {note.key}: it could not be processed ({note.failure}) and is not published. Report this fault."
+    return Reject(reason=PROCESSING_FAILED, message=message, origin=note.row.source, raw=_json(note.row))
 
 
-def _vault_rows(chart: Chart, keys: Keys) -> Iterator[TableRow]:
+def _vault_rows(chart: Chart, states: dict[str, str], home: Home, keys: Keys) -> Iterator[TableRow]:
     yield CHARTS, {
         "patient_key": chart.key,
         "patient_id": chart.patient_id,
@@ -94,17 +101,30 @@ def _vault_rows(chart: Chart, keys: Keys) -> Iterator[TableRow]:
     }  # fmt: skip
     for note in chart.notes:
         yield RAW_NOTES, {
+            **note_columns(note.row),
             "note_key": note.key,
             "patient_key": chart.key,
-            "source": note.row.source,
-            "note_id": note.row.note_id,
-            "updated_at": note.row.updated_at,
-            "deleted": note.row.status == "deleted",
+            "state": "failed" if note.failure else states[note.key],
             "digest": note.digest,
-            "size": len(note.row.text),
-            "row": _json(note.row),
             "analysis": note.analysis and _json(note.analysis),
             "version": note.analysis and note.analysis.version,
         }  # fmt: skip
         if note.failure:
-            yield REJECTS, reject_row(_failure(note), keys)
+            yield REJECTS, reject_row(_failure(note), keys, home.settings.sources)
+
+
+def _write_segment(work: Work, rows: list[TableRow]) -> tuple[str, list[str]]:
+    """Returns the files' name and their tables."""
+    tables, rows_of = dict[str, Table](), defaultdict(list)
+    for table, row in rows:
+        tables[table.name] = table
+        rows_of[table.name].append(row)
+    segment = new_segment()
+    name = f"{segment}.parquet"
+    for table in tables.values():
+        typed = to_arrow(table.columns, rows_of[table.name])
+        if table.by_patient:
+            typed = typed.append_column(SEGMENT.name, pa.repeat(segment, len(typed)))
+        with atomically(work.output(table, name), parents=False) as draft:
+            write_rows(draft, table, typed)
+    return name, list(tables)

@@ -1,5 +1,6 @@
 """The tables that a load writes for analysts. Views over them are in `sql/`."""
 
+from care_etl.publish.rejected import REJECTED_ROWS
 from care_etl.store.schema import NOTE_KEY, PATIENT_KEY, Column, Table
 
 MENTION_KEY = Column("mention_key", "VARCHAR", "The note's key and the mention's place in the note.")
@@ -150,4 +151,4 @@ LOADS = Table(
     by_patient=False,
 )
 
-WAREHOUSE_TABLES = (NOTES, MENTIONS, RELATIONS, PROBLEMS, PROBLEM_EVIDENCE, PROBLEM_LINKS, LOADS)
+WAREHOUSE_TABLES = (NOTES, MENTIONS, RELATIONS, PROBLEMS, PROBLEM_EVIDENCE, PROBLEM_LINKS, LOADS, REJECTED_ROWS)

@@ -11,6 +11,7 @@ from filelock import FileLock
 from care_etl.errors import CareEtlError
 from care_etl.home import Home
 from care_etl.store.files import atomically
+from care_etl.store.manifest import retained_loads
 
 _SHORTEST_KEY = 16
 
@@ -28,10 +29,10 @@ class Keys:
             return cls(given.encode())
         path = home.vault / "key"
         if not path.exists():
-            if home.catalog.exists():
+            if home.catalog.exists() or any(retained_loads(home)):
                 raise CareEtlError(f"{path} is missing. Restore it, or set CARE_ETL_KEY to this warehouse's key.")
             home.create()
-            with FileLock(home.vault / "key.lock"):
+            with FileLock(home.vault / "key.lock", mode=0o600):
                 if not path.exists():
                     with atomically(path, 0o600) as draft:
                         draft.write_text(secrets.token_hex(32))

@@ -12,9 +12,13 @@ RAW_NOTES = Table(
         Column("source", "VARCHAR", "The feed's name."),
         Column("note_id", "VARCHAR", "The note's id in that feed."),
         Column("updated_at", "TIMESTAMP", "When the source says that this version was made."),
+        Column("note_date", "DATE", "The true clinical date."),
+        Column("note_type", "VARCHAR", "As the source gave it."),
+        Column("draft", "BOOLEAN", "Whether this version is unsigned."),
         Column("deleted", "BOOLEAN", "Whether this version removes the note."),
+        Column("state", "VARCHAR", "published, or why not: deleted, replaced, excluded or failed."),
         Column("digest", "VARCHAR", "A keyed hash of `row`."),
-        Column("size", "BIGINT", "Characters of text."),
+        Column("size", "BIGINT", "Characters of text. A note that was excluded on arrival is kept without any."),
         Column("row", "VARCHAR", "The `NoteRow` as JSON."),
         Column("analysis", "VARCHAR", "The `Analysis` as JSON; null for a note that is not published."),
         Column("version", "VARCHAR", "The models, rules and settings behind `analysis`, as a hash."),
@@ -50,10 +54,14 @@ REPLACED = Table(
 )
 REJECTS = Table(
     "rejects",
-    "row that could not be loaded",
+    "row that could not be loaded, and that no later row has made good",
     ("reject_key",),
     (
         Column("reject_key", "VARCHAR", "A keyed hash of the reason and the row."),
+        NOTE_KEY,
+        PATIENT_KEY,
+        Column("updated_at", "TIMESTAMP", "The row's own, if it could be read; so too the two keys."),
+        Column("rejected_at", "TIMESTAMP", "When it was first rejected, in UTC."),
         Column("reason", "VARCHAR", "A short code."),
         Column("message", "VARCHAR", "What is wrong and what to do; it quotes nothing from the row."),
         Column("origin", "VARCHAR", "The file or source that the row came from."),
@@ -62,5 +70,13 @@ REJECTS = Table(
     in_vault=True,
     by_patient=False,
 )
+PURGED = Table(
+    "purged",
+    "patient id that was purged, as its pseudonym",
+    ("patient_key",),
+    (PATIENT_KEY,),
+    in_vault=True,
+    by_patient=False,
+)
 
-VAULT_TABLES = (RAW_NOTES, CHARTS, MERGES, REPLACED, REJECTS)
+VAULT_TABLES = (RAW_NOTES, CHARTS, MERGES, REPLACED, REJECTS, PURGED)
