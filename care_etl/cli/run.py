@@ -35,10 +35,18 @@ def command(inputs: tuple[str, ...], home: Home, **flags: Any) -> None:
 
 
 def show_summary(home: Home, summary: LoadSummary) -> None:
+    show_load(summary)
+    show_totals(home)
+
+
+def show_load(summary: LoadSummary) -> None:
     counts = ", ".join(f"{count:,} {name}" for name, count in msgspec.structs.asdict(summary.counts).items())
     click.echo(f"Load {summary.load_id} took {summary.seconds:.1f} s and read {summary.counts.read:,} rows: {counts}.")
     if summary.reject_messages:
         click.echo("Rejected rows are kept in the vault:\n  " + "\n  ".join(summary.reject_messages), err=True)
+
+
+def show_totals(home: Home) -> None:
     with open_catalog(home) as con:
         query = "SELECT count(*), count(DISTINCT patient_key), (SELECT count(*) FROM active_problems) FROM notes"
         [(notes, patients, problems)] = con.sql(query).fetchall()
