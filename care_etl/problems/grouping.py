@@ -92,6 +92,7 @@ def group_mentions(mentions: list[Mention]) -> list[Group]:
             for mention in loose:
                 if target := _antecedent(mention, targets if mention.role == "suspects" else present):
                     stands_for[mention] = target
+    _break_circles(stands_for)
     groups: dict[Identity, Group] = {}
     groups_of: dict[Meaning, dict[Group, None]] = defaultdict(dict)
     for mention in stated:
@@ -132,11 +133,21 @@ def _may_stand_for(mention: Mention, target: Mention) -> bool:
     return mention.is_past or not (days and dates[0] and dates[1]) or abs((dates[0] - dates[1]).days) <= days
 
 
+def _break_circles(stands_for: dict[Mention, Mention]) -> None:
+    """One rule may make a name looser than another, and a second rule the reverse."""
+    for mention in list(stands_for):
+        passed = {mention.meaning}
+        while target := stands_for.get(mention):
+            if target.meaning in passed:
+                del stands_for[mention]
+            else:
+                passed.add((mention := target).meaning)
+
+
 def _referent(mention: Mention, stands_for: dict[Mention, Mention]) -> Mention:
-    """ "The pain" stands for "knee pain", which stands for "left knee pain". A site's rules might go in a circle."""
-    passed = {mention.meaning}
-    while (target := stands_for.get(mention)) and target.meaning not in passed:
-        passed.add((mention := target).meaning)
+    """As "the pain" stands for "knee pain", which stands for "left knee pain"."""
+    while target := stands_for.get(mention):
+        mention = target
     return mention
 
 

@@ -16,7 +16,7 @@ from care_etl.resources import ModelFiles
 
 _CATCH_ALL = re.compile(r"\bother\b|not elsewhere classified", re.IGNORECASE)
 _CODING_TALK = re.compile(
-    r",? (?:initial encounter.*|not elsewhere classified|(?:site |part )?(?:unspecified|not specified))(?=,|$)"
+    r",? (?:initial encounter.*|without .*|not elsewhere classified|(?:site |part )?(?:unspecified|not specified))(?=,|$)"
     r"|(?: of| in|,) unspecified (?:site|part|side|type|\w+$)(?=,|$)|\b[Uu]nspecified "
 )
 _LONGEST_NAME = 120
@@ -81,7 +81,9 @@ class Meanings:
             self._code_of_phrase |= dict.fromkeys(map(str.lower, term.phrases), term.code)
             if term.name:
                 self._terms[term.code].append(term)
-        self._by_name = {name: rule for rule in self._rules.generics if rule.reach != "later" for name in rule.names}
+        self._by_name = {
+            name: rule for rule in self._rules.generics[::-1] if rule.reach != "later" for name in rule.names
+        }
         self._code, self.is_billable = cache(self._read_code), cache(self.terminology.is_billable)
         self._stems = lru_cache(_REMEMBERED)(self._read_stems)
         self.of = lru_cache(_REMEMBERED)(self._of)
@@ -132,7 +134,8 @@ class Meanings:
         if course.days and self.cues.lasting.search(lowered) and "acute" not in lowered:
             course = Course()
         side, named = facts.side, self._stems(name)
-        if not side and not course.is_lifelong and len(sides := self._sides_in(text) or {side_after}) == 1:
+        is_one_organ = course.is_lifelong or facts.family is not None
+        if not side and not is_one_organ and len(sides := self._sides_in(text) or {side_after}) == 1:
             side = next(iter(sides))
         if side and not self._sides_in(name):
             name = f"{name}, {side}"

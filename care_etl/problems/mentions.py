@@ -19,6 +19,7 @@ _RANKS = {
 _PAST_LISTS = frozenset({"past_history", "surgical_history"})
 _STANDING_LISTS = frozenset({"problem_list", "medications"})
 _NEAR, _FAR = 40, 200  # characters; they keep the cost of a page-long sentence in proportion
+_SURE_CODE = 0.8
 _REFERS_BACK = re.compile(r"\b(?:the|this|that|these|his|her|their|my)\s+$")
 _PLACE_AFTER = re.compile(r"\s+(?:in|of|on|over|at|to|around)\s+(?:(?:the|his|her|their|my)\s+)?(left\b|right\b)?")
 
@@ -52,6 +53,12 @@ class Mention:
         return self.is_past or self.role == "ends"
 
     @property
+    def confidence(self) -> float | None:
+        """The chance that the category, the assertion and the code are all right."""
+        concept = self.concept
+        return None if concept.confidence is None else concept.confidence * (concept.code_confidence or 1)
+
+    @property
     def sentence(self) -> str:
         start, end = self.concept.sentence or (self.concept.start, self.concept.end)
         return self.note.text[start:end]
@@ -79,8 +86,9 @@ def read_mentions(note: PublishedNote, order: int, copied: set[tuple[int, int]],
         else:
             found = [meanings.of(concept.code, text[start:end], is_symptom, side)]
         generic = found[0].generic
-        if not generic and not place and (rule := meanings.loose_rule(found[0])) and _REFERS_BACK.search(before):
-            generic = rule
+        if not generic and not place and (rule := meanings.loose_rule(found[0])):
+            is_guess = (concept.code_confidence or 1) < _SURE_CODE
+            generic = rule if is_guess or _REFERS_BACK.search(before) else None
         rank = _RANKS.get(concept.section or "", NARRATIVE)
         mention = Mention(note, order, number, concept, found, concept.sentence in copied, rank, generic)
         if concept.assertion == "present":
@@ -104,13 +112,9 @@ def _read_statement(mention: Mention, before: str, after: str, cues: Cues) -> No
     is_history = concept.section in _PAST_LISTS or bool(
         is_disease and cues.history_before.search(before) and not cues.recent_before.search(before)
     )
-    is_past = concept.past or bool(
-        is_disease
-        and (
-            cues.former.match(mention.note.text[concept.start : concept.end].lower())
-            or cues.former_before.search(before)
-        )
-    )
+    words = mention.note.text[concept.start : concept.end].lower()
+    is_former = cues.former.match(words) or cues.former_before.search(before) or cues.former_after.match(after)
+    is_past = concept.past or bool(is_disease and is_former)
     if is_past and not is_history and meaning.course.days and not cues.long_ago.search(mention.surroundings):
         mention.role = "ends" if concept.past else "recalls"
     elif is_history or is_past or concept.section in _STANDING_LISTS:
@@ -118,7 +122,7 @@ def _read_statement(mention: Mention, before: str, after: str, cues: Cues) -> No
     if mention.role != "recalls" or meaning.course.is_lifelong:
         return
     if meaning.is_cancer and not is_past:
-        words = mention.surroundings
-        is_past = is_history and bool(cues.treated.search(words)) and not cues.relapse.search(words)
+        near = mention.surroundings
+        is_past = is_history and bool(cues.treated.search(near)) and not cues.relapse.search(near)
     is_spent = is_history and is_disease and meaning.course.days is not None and not before.endswith("known ")
     mention.is_past = is_past or is_spent

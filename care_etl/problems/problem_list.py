@@ -1,6 +1,7 @@
 """A patient's problems, as a function of their notes."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -10,10 +11,14 @@ from care_etl.problems.grouping import Group, group_mentions
 from care_etl.problems.meanings import Meaning, Meanings
 from care_etl.problems.mentions import ASSESSMENT, Mention, read_mentions
 from care_etl.problems.remissions import mark_remissions
+from care_etl.problems.rules import Course
 from care_etl.problems.status import Status, counted_mentions, decide
 from care_etl.publish.notes import PublishedNote
 
 _FLARE_DAYS = 30
+_LEAST_IN_ASSESSMENT, _LEAST_ELSEWHERE, _LEAST_IN_PROCEDURE = 0.25, 0.5, 0.9
+"""The confidence that a listed problem needs. An operation's narrative is full of words that look like diseases."""
+_EXTERNAL_CAUSES = "VWXY"
 _LISTING_SECTIONS = frozenset({"admission_diagnosis", "problem_list"})
 
 
@@ -26,7 +31,7 @@ class Problem:
     """The one that gives the problem its name and code."""
     kind: str
     status: Status
-    listed: bool
+    confidence: float | None
 
 
 def build_problems(notes: list[PublishedNote], meanings: Meanings) -> list[Problem]:
@@ -41,13 +46,20 @@ def build_problems(notes: list[PublishedNote], meanings: Meanings) -> list[Probl
         counted = counted_mentions(group)
         own = [mention for mention in counted if mention.meaning.identity == group.identity] or group.own_mentions
         head = _head(own, today)
+        if head.course.days and any(mention.meaning.course.days is None for mention in own):
+            head = replace(head, course=Course())  # once called chronic, it stays so
         status = decide(group, counted, head, today, meanings.cues)
         if status.certainty == "uncertain" and discharges.dropped(status.basis, group.mentions[-1]):
             status = replace(status, clinical="inactive", reason="dropped")
         labels = Counter(mention.concept.label for mention in own)
         kind = "disease" if labels["disease"] >= labels["symptom"] else "symptom"
-        problems.append(Problem(group, counted, head, kind, status, _is_listed(counted, head, kind, status)))
+        problems.append(Problem(group, counted, head, kind, status, best_chance(m.confidence for m in own)))
     return problems
+
+
+def best_chance(chances: Iterable[float | None]) -> float | None:
+    """Not their combination: a model that misreads a wording once misreads it every time."""
+    return max((chance for chance in chances if chance is not None), default=None)
 
 
 def _head(own: list[Mention], today: date | None) -> Meaning:
@@ -72,11 +84,15 @@ def _is_spent_flare(mention: Mention, today: date | None) -> bool:
     return mention.meaning.is_flare and (is_old or mention.role != "affirms")
 
 
-def _is_listed(counted: list[Mention], head: Meaning, kind: str, status: Status) -> bool:
-    if status.certainty == "refuted" or status.reason == "dropped":
+def is_listed(problem: Problem) -> bool:
+    counted, head, status = problem.counted, problem.head, problem.status
+    chance = 1 if problem.confidence is None else problem.confidence
+    if status.certainty == "refuted" or status.reason == "dropped" or (head.code or " ")[0] in _EXTERNAL_CAUSES:
         return False
     if any(mention.rank >= ASSESSMENT or mention.concept.section in _LISTING_SECTIONS for mention in counted):
-        return True
-    if head.is_vague:
+        return chance >= _LEAST_IN_ASSESSMENT
+    if head.is_vague or chance < _LEAST_ELSEWHERE:
         return False
-    return kind == "disease" or len({mention.note.true_date for mention in counted if not mention.is_over}) > 1
+    if all(mention.concept.section == "procedure" for mention in counted):
+        return problem.kind == "disease" and head.code is not None and chance >= _LEAST_IN_PROCEDURE
+    return problem.kind == "disease" or len({mention.note.true_date for mention in counted if not mention.is_over}) > 1

@@ -9,6 +9,7 @@ from care_etl.problems.rules import Cues
 from care_etl.publish.notes import PublishedNote
 
 _NEAR = 48  # characters
+_PLACES = frozenset({"in", "within", "elsewhere", "outside", "involving"})
 _CLAUSE_BREAK = re.compile(r"[.;\n]")
 
 
@@ -33,6 +34,8 @@ def mark_remissions(note: PublishedNote, mentions: list[Mention], cues: Cues, co
             subject: Mention | None = beside
         elif beside and beside.concept.start < match.start():
             continue  # "pilonidal cyst, no recurrence"
+        elif _is_local(note, match.start(), next_word):
+            continue
         else:
             denial = _nearest(denials, match.end())
             subject = _nearest(cancers, match.start()) or (
@@ -41,6 +44,12 @@ def mark_remissions(note: PublishedNote, mentions: list[Mention], cues: Cues, co
         if subject:
             subject.role, subject.in_remission, subject.is_past, subject.rank = "ends", True, False, DISCHARGE
             subject.copied = copies.repeats(note, lead.split())
+
+
+def _is_local(note: PublishedNote, offset: int, next_word: list[str]) -> bool:
+    """No evidence of disease in one organ, or in what a surgeon sees, is not a remission."""
+    before = bisect_left(note.concepts, offset, key=lambda concept: concept.start)
+    return note.concepts[max(before - 1, 0)].section == "procedure" or not _PLACES.isdisjoint(next_word)
 
 
 def _nearest(mentions: list[Mention], offset: int) -> Mention | None:

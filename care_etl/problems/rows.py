@@ -1,7 +1,7 @@
 """A patient's problem list as table rows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date, datetime
 
 from care_etl.chart import Chart
@@ -9,7 +9,7 @@ from care_etl.problems.discharges import is_discharge_summary
 from care_etl.problems.links import Named, link_rows
 from care_etl.problems.meanings import Meanings, load_meanings
 from care_etl.problems.minting import assign_keys
-from care_etl.problems.problem_list import Problem, build_problems
+from care_etl.problems.problem_list import Problem, best_chance, build_problems, is_listed
 from care_etl.publish.notes import PublishedNote
 from care_etl.publish.tables import PROBLEM_EVIDENCE, PROBLEMS
 from care_etl.resources import ModelFiles
@@ -68,19 +68,14 @@ def _columns(problem: Problem, meanings: Meanings) -> dict[str, object]:
         "code": code,
         "certainty": status.certainty,
         "clinical_status": status.clinical,
-        "listed": problem.listed,
+        "listed": is_listed(problem),
         "first_noted": counted[0].note.date,
         "last_noted": supporting[-1].note.date,
-        "confidence": _best(mention.concept.confidence for mention in counted),
-        "code_confidence": code and _best(m.concept.code_confidence for m in counted if m.meaning.code == code),
+        "confidence": problem.confidence,
+        "code_confidence": code and best_chance(m.concept.code_confidence for m in counted if m.meaning.code == code),
         "doubt": doubt,
         "history_only": all(mention.is_past for mention in counted),
         "status_reason": status.reason,
         "status_noted": None if status.reason == "lapsed" else status.basis.note.date,
         "note_count": len({mention.note_order for mention in problem.group.mentions if not mention.copied}) or 1,
     }
-
-
-def _best(chances: Iterable[float | None]) -> float | None:
-    """Not their combination: a model that misreads a wording once misreads it every time."""
-    return max((chance for chance in chances if chance is not None), default=None)

@@ -98,6 +98,7 @@ class Cues:
         self.no_longer_before = re.compile(cue["no_longer"] + modifiers)
         self.partial_denial_before = re.compile(cue["partial_denial"] + r"\s*$")
         self.former = re.compile(cue["former"])
+        self.former_after = re.compile(r"[ ,(]*" + cue["outgrown"])
         self.long_ago = re.compile(cue["long_ago"] + r"|\b(?:19|20)\d\d\b|\[date\]|\bage \d")
         # In "hypertension, resolved pneumonia" the cue belongs to what follows it.
         self.over_after = re.compile(

@@ -63,27 +63,33 @@ def _items(reading: Reading) -> Iterator[tuple[int, int]]:
     """Where each item's first word stands, and where the next item begins. Together they cover the note."""
     document, text = reading.document, reading.document.text
     problem_starts = {concept.start for concept in reading.concepts if concept.label in PROBLEM_CATEGORIES}
-    item_start, indent, is_bulleted, follows_title, previous = 0, 0, False, False, None
-    for sentence in document.sentences:
-        if sentence.section not in _PLAN_SECTIONS:
-            previous = None
-            continue
-        start, end = document.offsets(sentence.first, sentence.stop)
-        gap = document.tokens.gaps[sentence.first]
+    sentences = [sentence for sentence in document.sentences if sentence.section in _PLAN_SECTIONS]
+    titles = {
+        sentence
+        for sentence in sentences
+        if text[slice(*document.offsets(sentence.first, sentence.stop))].strip(_TITLE_MARKS) == sentence.heading
+    }
+    if len(plans := {title for title in titles if title.section == "plan"}) > 1:
+        # Each problem has a "Plan:" of its own, which carries its item on.
+        titles -= plans
+    item_start, indent, is_bulleted, previous = 0, 0, False, None
+    for sentence in sentences:
+        start, gap = int(document.tokens.starts[sentence.first]), document.tokens.gaps[sentence.first]
         mark = _MARK.match(text, start)
         assert mark is not None  # every part of it is optional
         lead = _LEAD.match(text, mark.end())
         names_problem = mark.end() in problem_starts or (lead is not None and lead.end() in problem_starts)
-        if previous is None or sentence.section != previous.section or mark["numbered"] or follows_title:
+        if previous is None or previous in titles or sentence in titles or mark["numbered"]:
             opens = True
         elif mark["bullet"]:
             opens = _indent(text, start) <= indent and (is_bulleted or names_problem)
+        elif sentence in plans:
+            opens = False
         else:
             opens = gap >= Gap.PARAGRAPH or (gap >= Gap.LINE and bool(names_problem or _LABEL.match(text, start)))
         if opens:
             yield item_start, start
             item_start, is_bulleted, indent = mark.end(), bool(mark["bullet"]), _indent(text, start)
-        follows_title = text[start:end].strip(_TITLE_MARKS) == sentence.heading
         previous = sentence
     yield item_start, len(text)
 

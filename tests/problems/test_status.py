@@ -56,8 +56,14 @@ STORIES = {
         ["Assessment: possible {pneumonia|dis uncertain =J18.9}.\nAdmission diagnosis: {pneumonia|dis =J18.9}."],
         SUSPECTED,
     ),
-    "findings answer the indication": (["Indication: r/o {DVT|dis uncertain =I82.409}.\nFindings: No {DVT|dis absent}."], REFUTED),
-    "a review of systems does not undo the story": (["HPI: Has {cough|sym =R05.9}.\nROS: no {cough|sym absent}."], ACTIVE),
+    "findings answer the indication": (
+        ["Indication: r/o {DVT|dis uncertain =I82.409}.\nFindings: No {DVT|dis absent}."],
+        REFUTED,
+    ),
+    "a review of systems does not undo the story": (
+        ["HPI: Has {cough|sym =R05.9}.\nROS: no {cough|sym absent}."],
+        ACTIVE,
+    ),
     "a known disease as a suspected cause": (
         ["PMH: {asthma|dis =J45.909}.\nAssessment: likely {asthma|dis uncertain =J45.909}."],
         ACTIVE,
