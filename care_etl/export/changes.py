@@ -9,7 +9,7 @@ import msgspec
 from care_etl.export.conditions import Conditions, Parcel
 from care_etl.export.ledger import Entry, Ledger
 from care_etl.export.problems import Problem, existing, read_problems, reveal
-from care_etl.export.settings import Target, code_range
+from care_etl.export.settings import Target, code_ranges
 from care_etl.export.summary import Action, ExportSummary
 from care_etl.export.validation import Validator
 from care_etl.store.duck import Connection
@@ -33,8 +33,7 @@ def _digest(parcel: Parcel) -> bytes:
 class Changes:
     def __init__(self, target: Target, ledger: Ledger, conditions: Conditions, summary: ExportSummary) -> None:
         self._target, self._ledger, self._conditions, self._summary = target, ledger, conditions, summary
-        self._included = [code_range(text) for text in target.codes]
-        self._excluded = [code_range(text) for text in target.exclude_codes]
+        self._included, self._excluded = code_ranges(target.codes), code_ranges(target.exclude_codes)
 
     def find(self, con: Connection) -> Iterator[Change]:
         validator, patients = Validator(), [""]
@@ -83,11 +82,9 @@ class Changes:
         return is_wanted
 
     def _has_wanted_code(self, problem: Problem) -> bool:
-        def is_among(ranges: list[tuple[str, str]]) -> bool:
-            codes = filter(None, (problem.code, self._conditions.code(problem)))
-            return any(first <= code <= last for code in codes for first, last in ranges)
-
-        return (not self._included or is_among(self._included)) and not (self._excluded and is_among(self._excluded))
+        codes = (problem.code, self._conditions.code(problem))
+        is_included = not self._included or any(code in self._included for code in codes)
+        return is_included and not any(code in self._excluded for code in codes)
 
     def _update(self, problem: Problem, held: Entry | None) -> Change | None:
         parcel = self._conditions.current(problem)

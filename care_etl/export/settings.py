@@ -1,10 +1,11 @@
 """The `[targets.NAME]` tables of the settings."""
 
-import re
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from msgspec import Meta, Struct
+
+from care_etl.problems.code_ranges import CodeRanges
 
 DEFAULT_TARGET = "default"
 
@@ -16,17 +17,15 @@ Kind = Literal["disease", "symptom"]
 Certainty = Literal["present", "uncertain"]
 Status = Literal["active", "remission", "inactive", "resolved"]
 
-_CODE = r"[A-Z][0-9A-Z]{2}(?:\.[0-9A-Z]{1,4})?"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
-def code_range(text: str) -> tuple[str, str]:
-    """The bounds between which every code of `C50` or `C00-C96` sorts."""
-    first, _, last = text.partition("-")
-    bounds = first, (last or first) + "~"
-    if not re.fullmatch(f"{_CODE}(-{_CODE})?", text) or bounds[0] > bounds[1]:
-        raise ValueError(f"{text!r} is not a code such as I50.2, or a range from low to high such as C00-C96")
-    return bounds
+def code_ranges(items: list[str]) -> CodeRanges:
+    for item in items:
+        first, _, last = item.upper().partition("-")
+        if not first.strip() or (last and first > last + "~"):
+            raise ValueError(f"{item!r} matches no code; write a range from low to high, such as C00-C96")
+    return CodeRanges.parse(" ".join(items), "A target in care-etl.toml")
 
 
 def check_url(url: str) -> None:
@@ -99,8 +98,7 @@ class Target(Struct, forbid_unknown_fields=True):
     """Export after every load. By default only pseudonymous targets do."""
 
     def __post_init__(self) -> None:
-        for text in (*self.codes, *self.exclude_codes):
-            code_range(text)
+        code_ranges([*self.codes, *self.exclude_codes])
         if self.server and self.formats:
             raise ValueError("a target has either formats or a server; add a second target for the other")
         if not self.identified and (
