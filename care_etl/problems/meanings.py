@@ -16,9 +16,11 @@ from care_etl.resources import ModelFiles
 
 _CATCH_ALL = re.compile(r"\bother\b|not elsewhere classified", re.IGNORECASE)
 _CODING_TALK = re.compile(
-    r",? (?:initial encounter.*|without .*|not elsewhere classified|(?:site |part )?(?:unspecified|not specified))(?=,|$)"
-    r"|(?: of| in|,) unspecified (?:site|part|side|type|\w+$)(?=,|$)|\b[Uu]nspecified "
+    r", [^,]*(?:unspecified|not specified|not elsewhere|encounter)[^,]*|,? without .*"
+    r"|(?: (?:of|in|at|with))? unspecified\b[^,]*|^Unspecified "
 )
+_NOT_IMPLIED = frozenset({"pain"})
+"""Tenderness supports a code for pain, but it is a sign and not a kind of pain."""
 _LONGEST_NAME = 120
 _REMEMBERED = 100_000
 
@@ -46,6 +48,8 @@ class Meaning:
     """Both of those and what they imply: "sigmoid" implies "colon"."""
     course: Course
     generic: Generic | None
+    is_term: bool
+    """Its name is a clinician's, and not a title or the note's words."""
     in_family: bool
     is_plain: bool
     is_flare: bool
@@ -57,6 +61,12 @@ class Meaning:
     @property
     def is_vague(self) -> bool:
         return self.generic is not None and self.generic.reach == "note"
+
+
+class _Name(NamedTuple):
+    name: str
+    variant: str
+    is_term: bool
 
 
 class _Code(NamedTuple):
@@ -129,7 +139,7 @@ class Meanings:
         lowered = text.lower()
         stems = self._stems(self.cues.degree.sub("", lowered)) or frozenset({lowered})
         facts = self._code(code) if code else _Code("", "", None, None, True, [], [])
-        name, variant = self._name(facts, text, stems)
+        name, variant, is_term = self._name(facts, text, stems)
         course = facts.course or (self._rules.passing if is_symptom or lowered.startswith("acute") else Course())
         if course.days and self.cues.lasting.search(lowered) and "acute" not in lowered:
             course = Course()
@@ -152,16 +162,20 @@ class Meanings:
             name,
             stems,
             named,
-            frozenset(word for stem in named | stems for word in (stem, *self._words.broader.get(stem, ()))),
+            self._implied(named | stems),
             course,
             generic,
+            is_term=is_term,
             in_family=family is not None,
             is_plain=family is not None and code == family.plain,
             is_flare=family is not None and code in family.flares,
         )
 
-    def _name(self, facts: _Code, text: str, stems: Stems) -> tuple[str, str]:
-        """The name, and what tells it from other problems under the same code."""
+    def _implied(self, stems: Stems) -> Stems:
+        return stems | {word for stem in stems for word in self._words.broader.get(stem, ())} - _NOT_IMPLIED
+
+    def _name(self, facts: _Code, text: str, stems: Stems) -> _Name:
+        """A term's name if the words are that term's; otherwise the code's title, if that names one problem."""
         all_stems = self._stems(text)
         fits = [
             (phrase == all_stems, len(phrase), term.from_site, -order, term.name)
@@ -169,15 +183,17 @@ class Meanings:
             for phrase in phrases
             if phrase and phrase <= all_stems
         ]
-        if facts.is_catch_all and not fits:
-            return _capitalised(text.lower() if text.isupper() and " " in text else text), " ".join(sorted(stems))
-        if not facts.terms:
-            return _capitalised(_CODING_TALK.sub("", self.terminology.name(facts.sideless))), ""
-        if len(facts.terms) == 1:
-            return facts.terms[0][0].name, ""
-        usual = facts.terms[0][0].name
-        name = max(fits)[-1] if fits else usual
-        return name, "" if name == usual else " ".join(sorted(self._stems(name)))
+        if fits:
+            name = max(fits)[-1]
+            is_usual = name == facts.terms[0][0].name and not facts.is_catch_all
+            return _Name(name, "" if is_usual else " ".join(sorted(self._stems(name))), is_term=True)
+        if facts.is_catch_all:
+            words = text.lower() if text.isupper() and " " in text else text
+            return _Name(_capitalised(words), " ".join(sorted(stems)), is_term=False)
+        title = self.terminology.title(facts.sideless) or text
+        said = self._implied(self._stems(title) | all_stems)
+        name = next((term.name for term, phrases in facts.terms if phrases[0] <= said), None)
+        return _Name(name or _capitalised(_CODING_TALK.sub("", title)), "", is_term=name is not None)
 
 
 def _capitalised(text: str) -> str:

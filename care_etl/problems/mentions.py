@@ -122,7 +122,6 @@ def _read_statement(mention: Mention, before: str, after: str, cues: Cues) -> No
     if mention.role != "recalls" or meaning.course.is_lifelong:
         return
     if meaning.is_cancer and not is_past:
-        near = mention.surroundings
-        is_past = is_history and bool(cues.treated.search(near)) and not cues.relapse.search(near)
+        is_past = is_history and bool(cues.treated_after.match(after)) and not cues.relapse.search(mention.surroundings)
     is_spent = is_history and is_disease and meaning.course.days is not None and not before.endswith("known ")
     mention.is_past = is_past or is_spent

@@ -46,7 +46,7 @@ def build_problems(notes: list[PublishedNote], meanings: Meanings) -> list[Probl
         counted = counted_mentions(group)
         own = [mention for mention in counted if mention.meaning.identity == group.identity] or group.own_mentions
         head = _head(own, today)
-        if head.course.days and any(mention.meaning.course.days is None for mention in own):
+        if head.course.days and any(m.meaning.course.days is None and m.meaning.code == head.code for m in own):
             head = replace(head, course=Course())  # once called chronic, it stays so
         status = decide(group, counted, head, today, meanings.cues)
         if status.certainty == "uncertain" and discharges.dropped(status.basis, group.mentions[-1]):
@@ -75,6 +75,8 @@ def _head(own: list[Mention], today: date | None) -> Meaning:
 
 
 def _is_looser(meaning: Meaning, other: Meaning) -> bool:
+    if meaning.code == other.code and meaning.is_term != other.is_term:
+        return other.is_term
     return meaning.named <= other.implied and not other.named <= meaning.implied
 
 

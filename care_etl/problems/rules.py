@@ -109,7 +109,7 @@ class Cues:
         self.remission = re.compile(cue["remission"])
         self.not_remission = re.compile(cue["not_remission"])
         self.relapse = re.compile(cue["relapse"])
-        self.treated = re.compile(cue["treated"])
+        self.treated_after = re.compile(r"[^.;\n]{0,14}?" + cue["treated"])
         self.excluded = re.compile(cue["excluded"])
         self.rule_out = re.compile(cue["rule_out"])
         self.degree = re.compile(cue["degree"])

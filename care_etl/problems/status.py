@@ -77,10 +77,8 @@ def _after_statement(status: Status | None, mention: Mention, head: Meaning, is_
             return status
         if mention.in_remission:
             return Status("present", "remission", "stated", mention)
-        if status and mention.meaning.is_flare:
-            return status
-        if mention.meaning.is_flare:
-            return Status("present", "active", "stated", mention)
+        if _is_episode(mention.meaning, head):
+            return status or Status("present", "active", "stated", mention)
         return Status(status.certainty if status else "present", "resolved", "stated", mention)
     if mention.role == "suspects":
         if status is None or status.certainty != "present":
@@ -99,6 +97,12 @@ def _after_statement(status: Status | None, mention: Mention, head: Meaning, is_
     return Status("present", "active", "stated", mention)
 
 
+def _is_episode(meaning: Meaning, head: Meaning) -> bool:
+    """A flare of COPD or a seizure comes to an end, and the disease stays."""
+    passes = meaning.course.days is not None and head.course.days is None
+    return meaning.is_flare or (passes and (meaning.in_family or meaning.identity != head.identity))
+
+
 def _was_ruled_out(status: Status, mention: Mention) -> bool:
     """ "Pneumonia was ruled out, so the antibiotics for pneumonia were stopped" does not bring it back."""
     return status.certainty == "refuted" and status.basis.concept.sentence == mention.concept.sentence
@@ -106,7 +110,7 @@ def _was_ruled_out(status: Status, mention: Mention) -> bool:
 
 def _after_history(status: Status | None, mention: Mention, head: Meaning) -> Status:
     if status is None:
-        if not mention.is_past:
+        if not mention.is_past or _is_episode(mention.meaning, head):
             return Status("present", "active", "stated", mention)
         return Status("present", "inactive" if head.is_cancer else "resolved", "history", mention)
     if status.certainty == "uncertain" and status.clinical == "active" and head.course.days is None:

@@ -1,5 +1,7 @@
 import pytest
 
+from care_etl.resources import ModelFiles
+
 ONE_PROBLEM = {
     "synonyms": ("Has {HTN|dis =I10}. Her {hypertension|dis =I10} is mild.", "I10"),
     "the pain": ("Has {chest pain|sym =R07.9}. The {pain|sym =R52} is dull.", "R07.9"),
@@ -31,6 +33,7 @@ APART = {
     "a suspected cause": "Has {anemia|dis =D64.9}. Possible {iron deficiency anemia|dis uncertain =D50.9}.",
     "a suspected cancer": "A {lung mass|dis =R91.8}, suspicious for {lung cancer|dis uncertain =C34.90}.",
     "a pain with its own place": "Has {chest pain|sym =R07.9}. The {pain|sym =M25.562} in the left knee is old.",
+    "a symptom and a sign": "{Abdominal pain|sym =R10.9} and {epigastric tenderness|sym =R10.816}.",
     "a metastasis": "{Breast cancer|dis =C50.919} with {bone metastases|dis =C79.51}.",
 }
 
@@ -50,6 +53,19 @@ def test_the_pain_is_the_nearest_pain_before_it(patient):
     patient.write("{Chest pain|sym =R07.9} and {ear pain|sym =H92.09}. The {pain|sym =R52} throbs.")
     _, ear, pain = (row["problem_key"] for row in patient.rows("problem_evidence"))
     assert pain == ear
+
+
+def test_rules_that_go_in_a_circle_still_give_one_problem(new_patient, tmp_path):
+    rules = "reach\twords\tcodes\tspecific\nchart\t\tL70\tL71\nchart\t\tL71\tL70\n"
+    (tmp_path / "problem_generics.tsv").write_text(rules)
+    patient = new_patient(files=ModelFiles((tmp_path,))).write("{Acne|dis =L70.9}. {Rosacea|dis =L71.9}.")
+    assert len(patient.rows("problems")) == 1
+
+
+def test_a_name_claims_no_more_than_the_words_and_the_code(patient):
+    assert patient.write("{Neck ligament injury|dis =S13.4XXA}.").column("name") == [
+        "Sprain of ligaments of cervical spine"
+    ]
 
 
 def test_a_later_stage_replaces_an_earlier_one(patient):

@@ -29,6 +29,9 @@ STORIES = {
     "a chronic disease denied": (["Has {asthma|dis =J45.909}.", "ROS: no {asthma|dis absent}."], ACTIVE),
     "a flare ruled out": (["Has {COPD|dis =J44.9}.", "{COPD exacerbation|dis absent} was ruled out."], ACTIVE),
     "a flare over": (["Has {COPD|dis =J44.9}.", "{COPD exacerbation|dis past =J44.1}, resolved."], ACTIVE),
+    "a seizure over": (["Has {epilepsy|dis =G40.909}.", "The {seizure|sym past =R56.9} resolved."], ACTIVE),
+    "remission hoped for": (["{Lymphoma|dis =C85.90}: transplant once in remission."], ACTIVE),
+    "one organ is clear": (["{Ovarian cancer|dis =C56.9}. No evidence of disease in the liver."], ACTIVE),
     "a kind ruled out": (["Has {anemia|dis =D64.9}.", "{Hemolytic anemia|dis absent} was ruled out."], ACTIVE),
     "history revives nothing": (["{Asthma|dis past =J45.909} resolved.", "PMH: {asthma|dis =J45.909}."], RESOLVED),
     "nor what was refuted": (
@@ -85,6 +88,7 @@ def test_status_follows_clinical_dates_and_not_the_order_of_arrival(patient, not
         "PMH: {stroke|dis =I63.9}.",
         "History of {MI|dis =I21.9}.",
         "Had {pneumonia|dis past =J18.9} in 1998.",
+        "{Eczema|dis =L30.9} as a child.",
         "History of {colon cancer|dis =C18.9}, s/p colectomy.",
     ],
 )
@@ -154,6 +158,21 @@ def test_a_symptom_is_listed_in_an_assessment_or_on_a_second_date(patient):
     patient.write("Has {cough|sym =R05.9} and {nausea|sym =R11.0}.\nAssessment: {headache|sym =R51.9}.")
     assert patient.write("Still {nausea|sym =R11.0}.").column("listed") == [False, False, True]
     assert patient.write("More {cough|sym =R05.9}.", "2026-01-20").column("listed") == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("heading", "chance", "listed"),
+    [("HPI", 0.7, True), ("HPI", 0.4, False), ("Assessment", 0.4, True), ("Procedure", 0.7, False)],
+)
+def test_a_weak_finding_is_a_row_but_is_not_listed(patient, heading, chance, listed):
+    [concept] = patient.write(heading + ": {gout|dis =M10.9}.").notes[0].concepts
+    concept.confidence, concept.code_confidence = 2 * chance / (1 + chance), (1 + chance) / 2
+    assert (patient.problem["confidence"], patient.problem["listed"]) == (pytest.approx(chance), listed)
+
+
+def test_a_problem_once_called_chronic_stays_so(patient):
+    patient.write("{Chronic back pain|sym =M54.9}.", "2020-01-01").write("{Back pain|sym =M54.9}.", "2021-01-01")
+    assert patient.write("Seen for a form.").state == ACTIVE
 
 
 @pytest.mark.parametrize(("words", "doubt"), [("Probable", "hedge"), ("Rule out", "rule_out")])
