@@ -65,7 +65,7 @@ class Abbreviations:
 
     def choose(self, word: str, mention: Mention, document: Document) -> Choice:
         note = self._words_in(document)
-        sentence = set(document.words[mention.sentence.first : mention.sentence.stop])
+        sentence = set(document.words[mention.sentence_tokens])
         scored: dict[str, tuple[int, bool]] = {}
         for sense in self.senses(word):
             support = sum(_IN_SENTENCE if cue <= sentence else _IN_NOTE for cue in sense.context if cue <= note)

@@ -72,10 +72,10 @@ class CandidateFinder:
             yield self._find(queries[start : start + _MOST_NEIGHBOURS], evidence, in_note)
 
     def _mark(self, seen: NDArray[np.uint8], query: Query, evidence: Rows) -> None:
-        mention, phrase, (first, stop, *_) = query.mention, query.phrase, query.mention.sentence
-        behind = evidence[max(first - _TOKENS_BEHIND, 0) : first]
+        mention, phrase, sentence = query.mention, query.phrase, query.mention.sentence_tokens
+        behind = evidence[max(sentence.start - _TOKENS_BEHIND, 0) : sentence.start]
         seen[behind] = np.minimum(seen[behind], Place.BEHIND.value)
-        seen[evidence[first:stop]] = Place.SENTENCE.value
+        seen[evidence[sentence]] = Place.SENTENCE.value
         seen[self.phrases.evidence(f"{mention.after} ; {mention.before}")] = Place.ATTACHED.value
         seen[phrase.evidence] = Place.IMPLIED.value
         seen[phrase.evidence[: phrase.said]] = Place.SAID.value

@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from care_etl.coding.arrays import Arrays
 
 CODE_SET_FILE = "code_set.npz"
 CODE = re.compile(r"[A-Z][0-9A-Z]{2}(?:\.[0-9A-Z]{1,4})?")
@@ -26,32 +27,23 @@ def dotted(code: str) -> str:
 
 
 @dataclass(frozen=True)
-class CodeSet:
+class CodeSet(Arrays):
     codes: NDArray[np.bytes_]
     """Sorted, so a code's descendants follow it."""
     billable: NDArray[np.bool_]
-    packed_titles: bytes
-    """One to a line."""
+    titles: NDArray[np.uint8]
+    """UTF-8, one to a line."""
 
     @classmethod
     def of(cls, listings: Mapping[str, Listing]) -> Self:
         codes = sorted(listings)
         titles = "".join(listings[code].title + "\n" for code in codes).encode()
-        return cls(np.array(codes, dtype="S8"), np.array([listings[code].billable for code in codes]), titles)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        with np.load(path) as arrays:
-            return cls(arrays["codes"], arrays["billable"], arrays["titles"].tobytes())
-
-    def save(self, path: Path) -> None:
-        np.savez_compressed(
-            path, codes=self.codes, billable=self.billable, titles=np.frombuffer(self.packed_titles, np.uint8)
-        )
+        billable = np.array([listings[code].billable for code in codes])
+        return cls(np.array(codes, dtype="S8"), billable, np.frombuffer(titles, np.uint8))
 
     @cached_property
     def _titles(self) -> list[bytes]:
-        return self.packed_titles.splitlines()
+        return self.titles.tobytes().splitlines()
 
     def _listing(self, row: int) -> Listing:
         return Listing(self._titles[row].decode(), bool(self.billable[row]))

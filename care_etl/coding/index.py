@@ -1,13 +1,12 @@
 """The learned index: every known name of a problem as a bag of hashed stems, with its code."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from care_etl.coding.arrays import Arrays
 from care_etl.coding.words import stem
 from care_etl.learning.lexicon import Floats, Hashes, hash_text
 
@@ -47,7 +46,7 @@ class WordShares:
 
 
 @dataclass(frozen=True)
-class NameIndex:
+class NameIndex(Arrays):
     word_hashes: Hashes
     """In the order of the words' ids, from `FIRST_WORD`."""
     word_weights: Floats
@@ -62,14 +61,6 @@ class NameIndex:
     """With the side left unspecified."""
     titles: WordIds
     code_traits: Floats
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        with np.load(path) as arrays:
-            return cls(**arrays)
-
-    def save(self, path: Path) -> None:
-        np.savez_compressed(path, **{field.name: getattr(self, field.name) for field in fields(self)})
 
     @cached_property
     def _word_ids(self) -> dict[int, int]:

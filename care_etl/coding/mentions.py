@@ -7,7 +7,7 @@ from care_etl.learning.reading import Reading
 from care_etl.records import PROBLEM_CATEGORIES, Concept
 from care_etl.text.document import Sentence
 
-_TOKENS_BEFORE, _TOKENS_AFTER = 4, 9
+_TOKENS_BEFORE, _TOKENS_AFTER, _SENTENCE_REACH = 4, 9, 80
 _LONGEST = 200
 _CLAUSE_BREAK = re.compile(r"[,;]|\b(?:but|no|not|without|denies)\b", re.IGNORECASE)
 
@@ -21,6 +21,12 @@ class Mention:
     after: str
     sentence: Sentence
     tokens: tuple[int, int]
+
+    @property
+    def sentence_tokens(self) -> slice:
+        """Only the near part of a sentence that runs on for pages."""
+        first, stop = self.tokens
+        return slice(max(self.sentence.first, first - _SENTENCE_REACH), min(self.sentence.stop, stop + _SENTENCE_REACH))
 
 
 def mentions_of(reading: Reading) -> list[Mention]:

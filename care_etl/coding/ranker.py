@@ -1,11 +1,10 @@
 """A small network that shares out the chance of being right between a mention's candidates and "no code"."""
 
-from dataclasses import dataclass, fields
-from pathlib import Path
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
+from care_etl.coding.arrays import Arrays
 from care_etl.coding.features import Described
 from care_etl.coding.index import NameIndex, Rows
 from care_etl.learning.lexicon import Floats
@@ -28,7 +27,7 @@ def _pooled(chances: Floats, groups: Rows) -> Floats:
 
 
 @dataclass(frozen=True)
-class Ranker:
+class Ranker(Arrays):
     hidden: Floats
     bias: Floats
     output: Floats
@@ -36,14 +35,6 @@ class Ranker:
     """Two rows: the network's chances, and how often each proved right on notes that it had not seen."""
     abbreviation_chances: Floats
     """How often an abbreviation's reading proved right: without a context word, and with one."""
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        with np.load(path) as arrays:
-            return cls(**arrays)
-
-    def save(self, path: Path) -> None:
-        np.savez_compressed(path, **{field.name: getattr(self, field.name) for field in fields(self)})
 
     def choose(self, described: Described, index: NameIndex) -> tuple[Rows, Floats]:
         """The likeliest code of the likeliest category, and the chance that the category is right."""

@@ -121,8 +121,12 @@ class Terminology:
         title, terms = self.title(code) or code, self._terms_by_code.get(code, [])
         if terms and (terms[-1].from_site or (len(terms) == 1 and not _CATCH_ALL.search(title))):
             return terms[-1].name
-        titled = set(self.words.stems(title))
-        return next((term.name for term in terms if set(self.words.stems(term.name)) == titled), title)
+        titled, is_one_problem = set(self.words.stems(title)), not _CATCH_ALL.search(title) and " and " not in title
+        for term in terms:
+            named = set(self.words.stems(term.name))
+            if named == titled or (is_one_problem and term is terms[0] and named < titled):
+                return term.name
+        return title
 
     def is_billable(self, code: str) -> bool:
         listing = self.code_set.get(code)

@@ -30,6 +30,7 @@ def test_an_unknown_code_has_nothing(terminology, code):
     [
         ("I10", "Hypertension"),
         ("R50.9", "Fever"),
+        ("J18.9", "Pneumonia"),
         ("M25.561", "Pain in right knee"),
         ("R68.89", "Other general symptoms and signs"),
         ("T14.8XXA", "Other injury of unspecified body region, initial encounter"),
