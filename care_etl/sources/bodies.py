@@ -31,7 +31,7 @@ def plain_text(body: str) -> str:
 
 def attachment_text(attachments: object, encoding: str | None) -> str:
     """Read the best of the forms in which one document is attached."""
-    forms = {}
+    forms: dict[str, tuple[str, str | None]] = {}
     for attachment in msgspec.convert(attachments, list[Attachment]):
         header = Message()
         header["content-type"] = " ".join(attachment.content_type.split())

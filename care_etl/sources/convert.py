@@ -3,10 +3,10 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
 from care_etl.sources.columns import NAME_PARTS, is_patient_table
-from care_etl.sources.records import UNDECODED, Cells, Record, RowFault
+from care_etl.sources.records import UNDECODED, Cells, Record, RowFault, missing
 from care_etl.sources.rows import DEFAULT_SOURCE, NoteRow, PatientRow, Reject, Status
 from care_etl.sources.settings import DateOrder, SourceSettings
 from care_etl.sources.statuses import read_status
@@ -43,10 +43,10 @@ class Converter:
         note_id, patient_id = values.id("note_id"), values.id("patient_id")
         only_merges = not (note_id or values.cells.get("text")) and values.id("merged_into")
         if only_merges or is_patient_table(values.cells):
-            return PatientRow(patient_id=patient_id or _missing("patient_id"), **_identifiers(values))
+            return PatientRow(patient_id=patient_id or missing("patient_id"), **_identifiers(values))
         version: dict[str, Any] = {
             "source": values.short("source") or self.feed,
-            "note_id": note_id or _missing("note_id"),
+            "note_id": note_id or missing("note_id"),
             "status": _status(values),
             "updated_at": values.utc_time("updated_at"),
         }
@@ -55,11 +55,11 @@ class Converter:
         text = values.text()
         return NoteRow(
             **version,
-            patient_id=patient_id or _missing("patient_id"),
-            text=text if text.strip() or version["status"] == "draft" else _missing("text"),
+            patient_id=patient_id or missing("patient_id"),
+            text=text if text.strip() or version["status"] == "draft" else missing("text"),
             note_date=values.day("note_date"),
             note_type=values.short("note_type"),
-            encounter_id=values.short("encounter_id"),
+            encounter_id=values.id("encounter_id"),
             replaces=values.id("replaces"),
             **_identifiers(values),
         )
@@ -106,10 +106,6 @@ def _status(values: Values) -> Status:
     if (values.short("is_error") or "").lower() in ("1", "1.0", "true", "t", "y", "yes"):
         return "deleted"
     return read_status(values.short("status"), values.settings.statuses)
-
-
-def _missing(column: str) -> NoReturn:
-    raise RowFault(f"missing_{column}", f"it has no {column}. Fill it in at the source and load it again.")
 
 
 def _storable(text: str) -> str:

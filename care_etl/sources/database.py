@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Subquery, column, literal_column, or_, select, text
+from sqlalchemy import ColumnElement, Select, Subquery, column, or_, select, text
 
 from care_etl.errors import CareEtlError
 from care_etl.sources.columns import Header, best_header
@@ -33,7 +33,7 @@ class Query:
         # A colon is not a parameter here, and the line break ends a closing comment.
         self._sql = text((self._source.query or "").strip().rstrip(";").replace(":", r"\:") + "\n")
         with connect(self._source, self.label) as connection:
-            nothing = select(literal_column("*")).select_from(self._sql.columns().subquery("notes")).where(text("1=0"))
+            nothing = select(text("*")).select_from(self._sql.columns().subquery("notes")).where(text("1=0"))
             self._names = list(connection.execute(nothing).keys())
         self._header = best_header([Header(self._names, self._settings.columns)], self.label)
         self._header.check_mapping(self.label)

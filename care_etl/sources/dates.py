@@ -67,6 +67,7 @@ def _zone(name: str | None, offset: int | None) -> int | None:
 def _read_spelt(text: str) -> datetime:
     from dateutil import parser
 
+    one: datetime
     try:
         # dateutil fills in what is missing from its default, so two defaults show up a partial date.
         one, other = (parser.parse(text, default=datetime(n, n, n), tzinfos=_zone) for n in (1, 3))

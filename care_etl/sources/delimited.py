@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from care_etl.errors import CareEtlError
 from care_etl.sources.columns import Header, best_header
@@ -26,30 +27,37 @@ def looks_like_table(file: InputFile) -> bool:
     return any(first.strip().count(separator) == second.strip().count(separator) > 1 for separator in "\t|")
 
 
-def _possible_headers(file: InputFile) -> Iterator[tuple[Header, int, str]]:
+class _Start(NamedTuple):
+    header_line: int
+    separator: str
+    is_padded: bool
+    """Whether a space follows each separator."""
+
+
+def _possible_headers(file: InputFile) -> Iterator[tuple[Header, _Start]]:
     """Each of the first lines, split by each separator."""
     for number, line in enumerate(islice(file.lines(), HEADER_WITHIN_ROWS), 1):
         for separator in _SEPARATORS:
             names = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True), [])
-            yield Header(names, file.settings.columns), number, separator
+            yield Header(names, file.settings.columns), _Start(number, separator, f"{separator} " in line)
 
 
 def read_delimited(file: InputFile) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), file.settings.max_row_chars))
-    candidates = {header: (number, separator) for header, number, separator in _possible_headers(file)}
+    candidates = dict(_possible_headers(file))
     header = best_header(candidates, file.label)
     header.check_mapping(file.label)
-    return table_records(header, _rows(file, *candidates[header]))
+    return table_records(header, _rows(file, candidates[header]))
 
 
-def _rows(file: InputFile, header_line: int, separator: str) -> Iterator[tuple[str, list[str] | Record]]:
+def _rows(file: InputFile, start: _Start) -> Iterator[tuple[str, list[str] | Record]]:
     row_lines: list[str] = []
     row_chars = 0
-    first_line = header_line + 1
+    first_line = start.header_line + 1
 
     def lines() -> Iterator[str]:
         nonlocal row_chars
-        for line in islice(file.lines(), header_line, None):
+        for line in islice(file.lines(), start.header_line, None):
             row_chars += len(line)
             if row_chars > file.settings.max_row_chars:
                 raise CareEtlError(
@@ -59,7 +67,7 @@ def _rows(file: InputFile, header_line: int, separator: str) -> Iterator[tuple[s
             row_lines.append(line)
             yield line
 
-    reader = csv.reader(lines(), delimiter=separator, strict=True)
+    reader = csv.reader(lines(), delimiter=start.separator, skipinitialspace=start.is_padded, strict=True)
     while True:
         place = f"line {first_line}"
         try:

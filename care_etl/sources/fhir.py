@@ -14,7 +14,7 @@ from care_etl.sources.records import Cells, Record, RowFault, several
 READ_TYPES = ("DocumentReference", "Patient", "Bundle")
 
 _REFERENCE = re.compile(r"(?:(?:^|/)([A-Z][A-Za-z]++)/|^urn:uuid:|^)([^/?|#:]++)(?:/_history/[^/]++)?$")
-_WHOLE_DATE = len("2024-01-31")
+_PARTIAL_DATE = re.compile(r"(\d{4}(-\d\d)?)?")
 
 
 class _Element(msgspec.Struct, rename="camel"):
@@ -72,7 +72,7 @@ class _Document(_Element):
             "note_id": self.id,
             "patient_id": self.subject.id_of("Patient"),
             "attachments": [msgspec.to_builtins(content.attachment) for content in self.content],
-            "note_date": start if len(start) >= _WHOLE_DATE else self.date,
+            "note_date": self.date if _PARTIAL_DATE.fullmatch(start) else start,
             "note_type": self.type.text or next((coding.display or coding.code for coding in self.type.coding), None),
             "encounter_id": next((encounter.id_of("Encounter") for encounter in self.context.encounter), None),
             "updated_at": self.meta.get("lastUpdated"),
@@ -89,13 +89,13 @@ class _Value(_Element):
 
 class _Name(_Element):
     text: str = ""
-    given: list[str | None] = []
+    given: list[str] = []
     family: str = ""
 
 
 class _Address(_Element):
     text: str = ""
-    line: list[str | None] = []
+    line: list[str] = []
     city: str = ""
     state: str = ""
     postal_code: str = ""
@@ -122,7 +122,7 @@ class _Patient(_Element):
             "patient_id": self.id,
             "merged_into": next((ln.other.id_of("Patient") for ln in self.link if ln.type == "replaced-by"), None),
             "patient_name": several(_joined(" ", (*name.given, name.family)) or name.text for name in self.name),
-            "birth_date": self.birth_date if len(self.birth_date) >= _WHOLE_DATE else None,
+            "birth_date": None if _PARTIAL_DATE.fullmatch(self.birth_date) else self.birth_date,
             "sex": self.gender,
             "mrn": several(identifier.value for identifier in mrn_first),
             "phone": several(contact.value for contact in self.telecom if contact.system not in ("email", "url")),
@@ -140,14 +140,14 @@ class _Entry(_Element):
 def fhir_records(place: str, resource: Cells) -> Iterator[Record]:
     try:
         if resource.get("resourceType") == "DocumentReference":
-            yield Record(place, msgspec.convert(resource, _Document).cells())
+            yield Record(place, msgspec.convert(_without_nulls(resource), _Document).cells())
         elif resource.get("resourceType") == "Patient":
-            yield Record(place, msgspec.convert(resource, _Patient).cells())
+            yield Record(place, msgspec.convert(_without_nulls(resource), _Patient).cells())
         elif resource.get("resourceType") == "Bundle":
             yield from _bundle_records(place, msgspec.convert(resource.get("entry", []), list[_Entry]))
         else:
             yield _unread(place, resource, RowFault("other_resource", "it is not a DocumentReference or a Patient."))
-    except (msgspec.ValidationError, UnicodeError):
+    except (msgspec.ValidationError, UnicodeError, RecursionError):
         yield _unread(place, resource, RowFault("bad_fhir", "it is not shaped as FHIR R4 says."))
 
 
@@ -161,9 +161,18 @@ def _bundle_records(place: str, entries: list[_Entry]) -> Iterator[Record]:
             yield from fhir_records(f"{place}, entry {number}", entry.resource)
 
 
+def _without_nulls(value: object) -> object:
+    """FHIR has no nulls, but an export that has been through a data frame does."""
+    if isinstance(value, dict):
+        return {name: _without_nulls(item) for name, item in value.items() if item is not None}
+    return [_without_nulls(item) for item in value if item is not None] if isinstance(value, list) else value
+
+
 def _unread(place: str, resource: Cells, fault: RowFault) -> Record:
-    return Record(place, {}, fault, json.dumps(resource, ensure_ascii=False))
+    return Record(
+        place, {"resourceType": resource.get("resourceType")}, fault, json.dumps(resource, ensure_ascii=False)
+    )
 
 
-def _joined(separator: str, parts: Iterable[str | None]) -> str:
+def _joined(separator: str, parts: Iterable[str]) -> str:
     return separator.join(filter(None, parts))

@@ -9,15 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, BinaryIO
+from typing import IO
 
 from care_etl.errors import CareEtlError
 from care_etl.sources.settings import SourceSettings
 
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
-
-_GZIP_MAGIC = b"\x1f\x8b"
 _HARMLESS_BYTES = 4_000_000
 _BOM = "\ufeff"
 
@@ -37,6 +33,9 @@ class InputFile:
     def suffix(self) -> str:
         return Path(self.path.name.lower().removesuffix(".gz")).suffix
 
+    def damaged(self) -> CareEtlError:
+        return CareEtlError(f"{self.label} is cut short or damaged. Copy it again.")
+
     def check_expansion(self, packed: int, unpacked: int) -> None:
         if unpacked > max(_HARMLESS_BYTES, packed * self.settings.max_expansion):
             raise CareEtlError(
@@ -44,15 +43,23 @@ class InputFile:
                 " If it is real, raise sources.max_expansion."
             )
 
+    def check_gzip(self) -> None:
+        """Unpacking costs little beside parsing, so a bomb or a cut file is found before any row is read."""
+        with self.path.open("rb") as packed:
+            if _is_gzip(packed):
+                unpacked = gzip.GzipFile(fileobj=packed)
+                while unpacked.read(1 << 20):
+                    self.check_expansion(packed.tell(), unpacked.tell())
+
     @contextmanager
-    def open(self) -> Iterator[io.BufferedReader]:
+    def open(self) -> Iterator[io.BufferedReader | gzip.GzipFile]:
         with self.path.open("rb") as stream:
-            yield io.BufferedReader(_Unpacked(stream, self)) if stream.peek().startswith(_GZIP_MAGIC) else stream
+            yield gzip.GzipFile(fileobj=stream) if _is_gzip(stream) else stream
 
     @contextmanager
     def open_seekable(self) -> Iterator[IO[bytes]]:
         with self.open() as stream:
-            if stream.seekable():
+            if not isinstance(stream, gzip.GzipFile):
                 yield stream
                 return
             with tempfile.TemporaryFile(dir=self.spill) as copy:
@@ -64,7 +71,7 @@ class InputFile:
     def open_text(self) -> Iterator[io.TextIOWrapper]:
         """Line ends become LF. Bytes that do not decode are kept as surrogates, so only their own row is rejected."""
         with self.open() as stream:
-            marked = json.detect_encoding(stream.peek()[:4])
+            marked = json.detect_encoding(stream.peek(4)[:4])
             encoding = marked if marked != "utf-8" else self.settings.encoding or marked
             try:
                 with io.TextIOWrapper(stream, encoding, errors="surrogateescape") as text:
@@ -92,18 +99,5 @@ class InputFile:
                     line = text.readline(longest + 1)
 
 
-class _Unpacked(io.RawIOBase):
-    """Gzip data that stops as soon as it has grown too much."""
-
-    def __init__(self, packed: BinaryIO, file: InputFile) -> None:
-        self._packed = packed
-        self._unpacked = gzip.GzipFile(fileobj=packed)
-        self._file = file
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        count = self._unpacked.readinto(buffer)
-        self._file.check_expansion(self._packed.tell(), self._unpacked.tell())
-        return count
+def _is_gzip(stream: io.BufferedReader) -> bool:
+    return stream.peek().startswith(b"\x1f\x8b")

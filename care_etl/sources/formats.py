@@ -27,14 +27,19 @@ def read_file(file: InputFile) -> Iterator[Record]:
     except CareEtlError:
         raise
     except (EOFError, zlib.error, BadGzipFile, BadZipFile):
-        raise CareEtlError(f"{file.label} is cut short or damaged. Copy it again.") from None
+        raise file.damaged() from None
     except Exception as error:  # libraries quote rows and paths in their errors
         raise CareEtlError(f"{file.label} cannot be read ({describe_safely(error)}).") from None
 
 
 def _records(file: InputFile) -> Iterable[Record]:
+    file.check_gzip()
     with file.open() as stream:
         magic = stream.read(8)
+    if not magic and not file.in_folder:
+        raise CareEtlError(f"{file.label} is empty, as a failed export is. If that is usual, name its folder instead.")
+    if not magic and file.suffix not in TEXT_SUFFIXES:
+        return ()
     if magic.startswith(b"PAR1"):
         from care_etl.sources.parquet import read_parquet
 
@@ -45,8 +50,6 @@ def _records(file: InputFile) -> Iterable[Record]:
         return read_workbook(file)
     if magic.startswith(_OTHER_FORMATS):
         return _unsupported(file)
-    if not magic and file.in_folder and file.suffix not in TEXT_SUFFIXES:
-        return ()
     return _text_records(file)
 
 

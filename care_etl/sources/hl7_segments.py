@@ -11,6 +11,7 @@ from care_etl.sources.files import InputFile
 _FRAMING = "\x0b\x1c\n"
 _BATCH_SEGMENTS = ("FHS", "BHS", "BTS", "FTS")
 _SEGMENT_NAME = re.compile(r"[A-Z][A-Z0-9]{2}")
+_INDENTED_SEGMENT = re.compile(r"\s++[A-Z][A-Z0-9]{2}\|")
 _FORMATTING = {"br": "\n", "sp": "\n", "ce": "\n", "in": " ", "ti": " ", "sk": " "}
 
 
@@ -20,6 +21,8 @@ def messages(file: InputFile) -> Iterator[str]:
     size = 0
     for line in file.lines():
         segment = line.strip(_FRAMING)
+        if _INDENTED_SEGMENT.match(segment):
+            segment = segment.lstrip()
         if segment.startswith("MSH") and segments:
             yield "".join(segments)
             segments, size = [], 0
@@ -36,7 +39,7 @@ class Segment:
     """The library's own accessors log a field that they cannot unescape, and drop text after a lone backslash."""
 
     def __init__(self, parsed: Any = None) -> None:
-        self._parsed = parsed or []
+        self._parsed: Any = parsed or []
         self.name = str(parsed[0]) if parsed else ""
 
     def get(self, field: int, component: int = 1) -> str:

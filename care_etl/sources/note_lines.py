@@ -1,38 +1,50 @@
 """Joins a note that arrives as numbered lines, as Epic Clarity keeps it. The lines may come in any order."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from datetime import datetime, timedelta
-from functools import cache
 from pathlib import Path
 
 from care_etl.sources.convert import Converter
-from care_etl.sources.records import Cells, Record, RowFault, too_large
+from care_etl.sources.records import Record, RowFault, missing, too_large
 from care_etl.sources.rows import Row
 from care_etl.sources.scratch import scratch_database
 from care_etl.sources.values import Values, as_string
 
 _CLARITY_DAY_ZERO = datetime(1840, 12, 31)
 _CLARITY_DAYS = 100_000
+_LATEST = "SELECT part, place, cells FROM lines WHERE note = ? ORDER BY revision DESC, line DESC LIMIT 1"
+_EARLIEST = "SELECT cells FROM lines WHERE note = ? ORDER BY revision LIMIT 1"
+# A revision with no lines, such as a signature, keeps the text of the one before.
+_LATEST_LINES = """
+    SELECT line, cells FROM lines
+    WHERE note = :note AND revision = (SELECT max(revision) FROM lines WHERE note = :note AND line IS NOT NULL)
+    ORDER BY line"""
+_BAD_LINES = (
+    "its note's lines are not numbered 1, 2, 3 within a numbered revision, or name two patients. Export all of the note"
+    " again. If the column `line` means something else, ignore it with --column line="
+)
 
 
 def joined_rows(parts: Iterable[tuple[Converter, Iterable[Record]]], spill: Path) -> Iterator[Row]:
     """Convert the parts of one input. Notes in lines come last, since their lines may lie in any part."""
     with ExitStack() as stack:
-        lines = cache(lambda: _Lines(stack.enter_context(scratch_database(spill))))
+        lines = None
         for converter, records in parts:
             for record in records:
                 if record.fault or "line" not in record.cells:
                     yield converter.row(record)
                     continue
+                lines = lines or _Lines(stack.enter_context(scratch_database(spill)))
                 try:
-                    lines().add(record, converter)
+                    lines.add(record, converter)
                 except RowFault as fault:
                     yield converter.row(record._replace(fault=fault))
-        if lines.cache_info().currsize:
-            yield from lines().notes()
+        if lines:
+            yield from lines.notes()
 
 
 class _Lines:
@@ -44,80 +56,56 @@ class _Lines:
 
     def add(self, record: Record, converter: Converter) -> None:
         values = Values(record.cells, converter.settings)
-        if not (note_id := values.id("note_id")):
-            raise RowFault("missing_note_id", "it has no note_id. Fill it in at the source and load it again.")
+        note = json.dumps([values.short("source"), values.id("note_id") or missing("note_id")])
+        cells = {column: as_string(value, converter.settings.encoding) for column, value in record.cells.items()}
+        revision, line = _number(values.short("revision") or "0"), _number(values.short("line"))
+        if revision is None or (line is None and (values.short("line") or cells.get("text", "") not in ("", "NULL"))):
+            revision, line = math.inf, -1  # a line that cannot be placed fails its whole note
         if not self._converters or self._converters[-1] is not converter:
             self._converters.append(converter)
-        note = json.dumps([values.short("source"), note_id])
-        cells = {column: as_string(value, converter.settings.encoding) for column, value in record.cells.items()}
-        position = (note, _number(values, "revision") or 0, _number(values, "line"))
-        self._database.execute(
-            "INSERT INTO lines VALUES (?, ?, ?, ?, ?, ?)",
-            (*position, len(self._converters) - 1, record.place, json.dumps(cells)),
-        )
+        stored = (note, revision, line, len(self._converters) - 1, record.place, json.dumps(cells))
+        self._database.execute("INSERT INTO lines VALUES (?, ?, ?, ?, ?, ?)", stored)
 
     def notes(self) -> Iterator[Row]:
         for (note,) in self._database.execute("SELECT DISTINCT note FROM lines"):
-            part, place, latest = self._one("part, place, cells", note, "ORDER BY revision DESC, line DESC")
-            converter = self._converters[int(part)]
-            cells = json.loads(latest)
+            part, place, latest = self._database.execute(_LATEST, (note,)).fetchone()
+            (earliest,) = self._database.execute(_EARLIEST, (note,)).fetchone()
             # CONTACT_DATE dates a revision, so the first one dates the note.
-            cells["note_date"] = json.loads(self._one("cells", note, "ORDER BY revision")[0]).get("note_date")
+            cells = json.loads(latest) | {"note_date": json.loads(earliest).get("note_date")}
+            converter = self._converters[part]
             yield converter.row(self._with_text(Record(place, cells), note, converter))
 
-    def _one(self, columns: str, note: str, order: str) -> tuple[str, ...]:
-        query = f"SELECT {columns} FROM lines WHERE note = ? {order} LIMIT 1"
-        return tuple(self._database.execute(query, (note,)).fetchone())
-
     def _with_text(self, latest: Record, note: str, converter: Converter) -> Record:
-        """A revision with no lines, such as a signature, keeps the text of the one before."""
-        query = """
-            SELECT line, cells FROM lines WHERE note = :note AND line IS NOT NULL AND revision =
-            (SELECT max(revision) FROM lines WHERE note = :note AND line IS NOT NULL) ORDER BY line"""
         longest = converter.settings.max_row_chars
-        texts: list[tuple[float, str]] = []
-        patients, times, size = set(), {str(latest.cells.get("updated_at", ""))}, 0
-        for number, stored in self._database.execute(query, {"note": note}):
+        texts: list[tuple[float | None, str]] = []
+        patients, updated_at, size = set(), str(latest.cells.get("updated_at", "")), 0
+        for number, stored in self._database.execute(_LATEST_LINES, {"note": note}):
             line = json.loads(stored)
-            if size > longest:
-                break
             if (numbered := (number, line.get("text", ""))) not in texts[-1:]:  # a join can repeat a line
                 texts.append(numbered)
                 size += len(numbered[1]) + 1
+            if size > longest:
+                return latest._replace(fault=too_large("max_row_chars", longest))
             patients.add(line.get("patient_id"))
-            times.add(line.get("updated_at", ""))
+            updated_at = max(updated_at, line.get("updated_at", ""))
         cells = latest.cells | {
-            "text": (converter.settings.line_separator or "").join(text for _, text in texts)
-            if texts
-            else latest.cells.get("text"),
-            "updated_at": max(times) or _revision_time(latest.cells),
+            "text": (converter.settings.line_separator or "").join(text for _, text in texts),
+            "updated_at": updated_at or _revision_time(str(latest.cells.get("contact_date_real"))),
         }
         numbers = [number for number, _ in texts]
-        fault = None
-        if size > longest:
-            fault = too_large("max_row_chars", longest)
-        elif len(patients) > 1 or numbers not in (list(range(len(numbers))), list(range(1, len(numbers) + 1))):
-            advice = (
-                "its note's lines have a gap, differ under one number or name two patients. Export all of it again."
-            )
-            fault = RowFault("bad_lines", advice)
-        return Record(latest.place, cells, fault)
+        is_whole = len(patients) < 2 and any(numbers == list(range(first, first + len(numbers))) for first in (0, 1))
+        return Record(latest.place, cells, None if is_whole else RowFault("bad_lines", _BAD_LINES))
 
 
-def _number(values: Values, column: str) -> float | None:
-    value = values.short(column)
-    if value is None:
-        return None
-    if not value.replace(",", ".").replace(".", "", 1).isdecimal():
-        advice = f"its {column} is not a number. If that column means something else, ignore it with --column {column}="
-        raise RowFault("bad_lines", advice)
-    return float(value.replace(",", "."))
-
-
-def _revision_time(cells: Cells) -> datetime | None:
-    """CONTACT_DATE_REAL counts days, and hundredths for the revisions of one day, so it orders versions."""
+def _number(value: str | None) -> float | None:
     try:
-        days = float(str(cells.get("contact_date_real")).replace(",", "."))
+        number = float((value or "").replace(",", "."))
     except ValueError:
         return None
+    return number if math.isfinite(number) else None
+
+
+def _revision_time(contact_date_real: str) -> datetime | None:
+    """It counts days, and hundredths for the revisions of one day, so it orders versions."""
+    days = _number(contact_date_real) or 0
     return _CLARITY_DAY_ZERO + timedelta(seconds=round(days * 86_400)) if 0 < days < _CLARITY_DAYS else None

@@ -13,6 +13,13 @@ _BATCH_ROWS = 64
 
 
 def read_parquet(file: InputFile) -> Iterator[Record]:
+    try:
+        yield from _records(file)
+    except pa.ArrowInvalid:
+        raise file.damaged() from None
+
+
+def _records(file: InputFile) -> Iterator[Record]:
     with file.open_seekable() as stream, pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False) as table:
         for group in range(table.num_row_groups):
             for column in range(table.metadata.num_columns):

@@ -58,7 +58,7 @@ def _part(
         """A date that reads both ways costs one more pass, in search of dates that do not."""
         orders = orders_shown(record.cells.get(column) for record in records())
         if len(orders) != 1:
-            raise CareEtlError(f"{label}: the dates in {column} {DATE_ORDER_ADVICE}")
+            raise CareEtlError(f"{label}: the dates in {column} {DATE_ORDER_ADVICE}") from None
         return orders.pop()
 
     return Converter(settings, label, origin, settle_order), records()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 Cells = dict[str, object]
 
@@ -25,6 +25,10 @@ class Record(NamedTuple):
     fault: RowFault | None = None
     unread: str = ""
     """With a fault: whatever could not be made into cells."""
+
+
+def missing(column: str) -> NoReturn:
+    raise RowFault(f"missing_{column}", f"it has no {column}. Fill it in at the source and load it again.")
 
 
 def too_large(setting: str, limit: int) -> RowFault:

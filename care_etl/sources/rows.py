@@ -75,7 +75,7 @@ class Watermark(Struct):
 Row = NoteRow | PatientRow | Reject | Watermark
 
 
-class SourceState(Struct, kw_only=True):
+class SourceState(Struct):
     """What the readers need from the vault."""
 
     watermarks: Mapping[str, str]

@@ -17,8 +17,9 @@ DATE_ORDER_ADVICE = "could be day first or month first. Say which with --date-or
 _SQL_NULLS = ("NULL", r"\N")
 _NULLS = frozenset((*_SQL_NULLS, "", "-", "null", "(null)", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None"))
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
+_ID_AS_FLOAT = re.compile(r"\d+\.0")  # one empty cell makes pandas store a column of ids as floats
 _LONGEST_VALUE = 10_000
-_CONTROL = re.compile("\r\n|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff]")
+_CONTROL = re.compile("\r\n|[\x00-\x08\x0b-\x1f\x7f\xa0\u202f\ud800-\udfff\ufeff\ufffe\uffff]")
 _LINE_BREAKS = ("\r\n", "\r", "\x0b", "\x0c")
 
 
@@ -35,7 +36,7 @@ class Values:
         value = self.short(column)
         if value and _ROUNDED_ID.fullmatch(value):
             raise RowFault("rounded_id", f"its {column} was rounded like 1.23E+15. Export that column as text.")
-        return value
+        return value.removesuffix(".0") if value and _ID_AS_FLOAT.fullmatch(value) else value
 
     def short(self, column: str) -> str | None:
         if self.cells.get(column) is None:
@@ -43,7 +44,7 @@ class Values:
         value = self._string(column)
         if len(value) > _LONGEST_VALUE:
             raise RowFault("bad_value", f"its {column} is over {_LONGEST_VALUE:,} characters. Check the columns.")
-        value = _clean(value).strip()
+        value = _clean(value).replace("\u200b", "").strip()
         return None if value in _NULLS else value
 
     def text(self) -> str:
@@ -77,8 +78,10 @@ class Values:
                     raise RowFault("ambiguous_date", f"its {column} {DATE_ORDER_ADVICE}") from None
                 return read_time(value, self.settle_order(column))
         except ValueError:
-            in_order = f" in the order {order}" if order else ""
-            raise RowFault("bad_date", f"its {column} is not a whole date{in_order}. Write it as 2024-01-31.") from None
+            cause = f"not a whole date in the order {order}" if order else "not a whole date"
+            if value.replace(".", "", 1).isdecimal():
+                cause = "a bare number, such as a spreadsheet's count of days"
+            raise RowFault("bad_date", f"its {column} is {cause}. Write it as 2024-01-31.") from None
 
     def _string(self, column: str) -> str:
         value = self.cells.get(column)
@@ -96,7 +99,7 @@ def as_string(value: object, encoding: str | None) -> str:
         return value.decode(encoding or "utf-8", errors="surrogateescape")
     if isinstance(value, Decimal) and value.is_finite() and value == int(value):
         return str(int(value))
-    if isinstance(value, float) and value.is_integer():  # one empty cell makes pandas store a column of ids as floats
+    if isinstance(value, float) and value.is_integer():
         return str(int(value)) if abs(value) < 2**53 else f"{value:E}"
     return "" if value is None else str(value)
 
