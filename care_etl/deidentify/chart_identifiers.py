@@ -3,27 +3,27 @@
 import re
 from collections.abc import Sequence
 
+from care_etl.deidentify.listed_terms import ListedTerms
 from care_etl.deidentify.names import Names
 from care_etl.deidentify.numbers import Numbers, digits_of
 from care_etl.deidentify.old_age import latest_day, old_years
-from care_etl.deidentify.site_terms import SiteTerms
 from care_etl.deidentify.spans import NAMES, tidied
 from care_etl.deidentify.vocabulary import Vocabulary
-from care_etl.deidentify.words import Phrases, Typos, Words
+from care_etl.deidentify.words import Phrases, Typos, Words, word_before
 from care_etl.records import Identifier, IdentifierClass
 from care_etl.sources.rows import NoteRow, PatientRow
 
 _ADDRESS_PARTS = re.compile(r"[,\n^]")
-_CONTEXT = 40
 _SHORTEST_CODE = 6  # shorter ones are as likely to be a dose or a count
 
 
 class ChartIdentifiers:
-    def __init__(self, known: Sequence[NoteRow | PatientRow], vocabulary: Vocabulary, site: SiteTerms) -> None:
-        self._vocabulary, self._site = vocabulary, site
+    def __init__(self, known: Sequence[NoteRow | PatientRow], vocabulary: Vocabulary, listed: ListedTerms) -> None:
+        self._vocabulary, self._listed = vocabulary, listed
         self._names, self._numbers = Names(vocabulary), Numbers(vocabulary)
         self._known_names, self._known_phrases = Names(vocabulary), Phrases[IdentifierClass]()
         self._phrases, self._street_typos = Phrases[IdentifierClass](), Typos()
+        self._learnt: set[tuple[str, IdentifierClass, bool]] = set()
         self._today = latest_day(known)
         births = {row.birth_date for row in known if row.birth_date}
         self._birth_years = {birth.year for birth in births}
@@ -80,43 +80,49 @@ class ChartIdentifiers:
             phrases.add(folded, label)
 
     def learn(self, text: str, found: list[Identifier]) -> None:
-        """Take in what a note gave away by itself. Only the text around each identifier is read."""
+        """Take in what a note gave away by itself."""
         for span in found:
-            if span.label in ("date", "age"):
-                continue
-            low = max(span.start - _CONTEXT, 0)
-            words = Words(text[low : span.end + _CONTEXT])
-            nearby = Identifier(span.start - low, span.end - low, span.label)
-            if not self._site.without_kept(words, [nearby]):
-                continue
-            positions = words.touched_by(nearby)
-            folded = words.folded[positions.start : positions.stop]
-            if span.label in NAMES:
-                self._names.add_found(words, positions, span.label)
-            elif span.label in ("hospital", "location"):
-                self._add_place(folded, span.label, self._phrases)
-            elif len("".join(folded)) >= _SHORTEST_CODE:
-                if len(digits_of("".join(folded))) >= _SHORTEST_CODE:
-                    self._numbers.add("".join(folded), span.label)
-                if not all(word.isalpha() and self._vocabulary.usage(word).is_ordinary for word in folded):
-                    self._phrases.add(folded if not "".join(folded).isdecimal() else [], span.label)
+            if span.label not in ("date", "age"):
+                is_titled = span.label in NAMES and word_before(text, span.start) in self._vocabulary.titles
+                if (sighting := (text[span.start : span.end], span.label, is_titled)) not in self._learnt:
+                    self._learnt.add(sighting)
+                    self._learn(*sighting)
+
+    def _learn(self, spelling: str, label: IdentifierClass, is_titled: bool) -> None:
+        folded = Words(spelling).folded
+        if label in NAMES:
+            self._names.add_found(folded, label, is_titled=is_titled)
+        elif label in ("hospital", "location"):
+            self._add_place(folded, label, self._phrases)
+        elif len(digits_of(spelling)) >= _SHORTEST_CODE:
+            self._numbers.add(spelling, label)
+        elif len("".join(folded)) >= _SHORTEST_CODE and not spelling.isalpha() and not "".join(folded).isdecimal():
+            self._phrases.add(folded, label)
 
     def find(self, text: str, found: list[Identifier]) -> list[Identifier]:
         """All that must go from `text`, given what was `found` in it. Known identifiers outrank terms to keep."""
         words = Words(text)
-        inferred = [*found, *self._names.find(words), *self._site.find(words), *self._in(words, self._phrases)]
-        certain = [
-            *self._known_names.find(words),
-            *self._in(words, self._known_phrases),
-            *self._misspelt_places(words),
+        settled = {position for span in found for position in words.touched_by(span)}
+        inferred = [
+            *self._names.find(words, settled),
+            *self._listed.find(words, settled),
+            *self._in(words, self._phrases, settled),
         ]
-        numbers = [*self._numbers.find(text), *old_years(text, self._today, self._birth_years, self._vocabulary)]
-        return tidied(text, [*certain, *self._site.without_kept(words, inferred), *numbers], self._vocabulary)
+        certain = [
+            *self._known_names.find(words, settled),
+            *self._in(words, self._known_phrases, settled),
+            *self._misspelt_places(words),
+            *self._numbers.find(words, settled),
+            *old_years(text, self._today, self._birth_years, self._vocabulary),
+        ]
+        more = [*certain, *(span for span in inferred if not self._listed.keeps(text, span))]
+        return tidied(text, [*found, *more], self._vocabulary) if more else found
 
-    def _in(self, words: Words, phrases: Phrases[IdentifierClass]) -> list[Identifier]:
+    def _in(self, words: Words, phrases: Phrases[IdentifierClass], settled: set[int]) -> list[Identifier]:
         return [
             words.identifier(positions, label)
             for positions, label in phrases.find(words)
+            if not settled.issuperset(positions)
             if len(positions) > 1 or not self._names.is_eponym(words, positions.start)
         ]
 

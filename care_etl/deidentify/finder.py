@@ -5,9 +5,9 @@ from functools import lru_cache
 from typing import cast
 
 from care_etl.deidentify.chart_identifiers import ChartIdentifiers
-from care_etl.deidentify.keep import is_medicine
+from care_etl.deidentify.keep import is_medicine, is_note_type
+from care_etl.deidentify.listed_terms import ListedTerms
 from care_etl.deidentify.patterns import find_patterns
-from care_etl.deidentify.site_terms import SiteTerms
 from care_etl.deidentify.spans import tidied
 from care_etl.deidentify.vocabulary import Vocabulary
 from care_etl.learning.encoder import Encoder
@@ -30,8 +30,8 @@ class IdentifierFinder:
         self._encoder = Encoder(files.weights("identifiers.onnx"), lexicon)
         self.tagger = Tagger(LinearLayer.load(files.weights("identifiers.npz")), _THRESHOLD)
         self.vocabulary = Vocabulary(files, lexicon)
-        self._site_terms = SiteTerms(files, self.vocabulary)
-        self.in_column = lru_cache(maxsize=10_000)(self.in_note)
+        self._listed = ListedTerms(files, self.vocabulary)
+        self.in_column = lru_cache(maxsize=10_000)(self._in_column)
         """For values that repeat from note to note."""
 
     def context(self, text: str) -> TokenContext:
@@ -40,9 +40,22 @@ class IdentifierFinder:
     def in_note(self, text: str) -> list[Identifier]:
         """Depends on nothing but `text`, so the vault keeps the result."""
         tagged = self.tagger(self.context(text))
-        hits = (Identifier(span.start, span.end, cast(IdentifierClass, span.label)) for span in tagged)
-        likely = [hit for hit in hits if not is_medicine(text, hit, self.vocabulary)]
-        return tidied(text, [*find_patterns(text, self.vocabulary), *likely], self.vocabulary)
+        return self.with_rules(text, [Identifier(t.start, t.end, cast(IdentifierClass, t.label)) for t in tagged])
+
+    def with_rules(self, text: str, hits: list[Identifier]) -> list[Identifier]:
+        """A tagger's hits, less those that are medicine, and with all that the patterns find."""
+        vocabulary = self.vocabulary
+        sure = list(find_patterns(text, vocabulary))
+        is_sure = {(span.start, span.end) for span in sure}
+        return [
+            span
+            for span in tidied(text, [*sure, *hits], vocabulary)
+            if (span.start, span.end) in is_sure
+            or not (is_medicine(text, span, vocabulary) or self._listed.keeps(text, span))
+        ]
+
+    def _in_column(self, value: str) -> list[Identifier]:
+        return [hit for hit in self.in_note(value) if not is_note_type(value, hit, self.vocabulary)]
 
     def in_chart(
         self, notes: Sequence[tuple[str, list[Identifier]]], known: Sequence[NoteRow | PatientRow]
@@ -54,7 +67,7 @@ class IdentifierFinder:
     def of_chart(
         self, notes: Sequence[tuple[str, list[Identifier]]], known: Sequence[NoteRow | PatientRow]
     ) -> ChartIdentifiers:
-        identifiers = ChartIdentifiers(known, self.vocabulary, self._site_terms)
+        identifiers = ChartIdentifiers(known, self.vocabulary, self._listed)
         for text, found in notes:
             identifiers.learn(text, found)
         return identifiers

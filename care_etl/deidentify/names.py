@@ -37,15 +37,16 @@ class Names:
         parts = self._add(parts, label)
         self._alone.update(part for part in parts if not self._vocabulary.usage(part).is_ordinary)
 
-    def add_found(self, words: Words, positions: range, label: IdentifierClass) -> None:
+    def add_found(self, parts: list[str], label: IdentifierClass, *, is_titled: bool) -> None:
         """A word with another use is trusted only after a title or in a full name: the tagger may be wrong."""
         vocabulary = self._vocabulary
-        parts = self._add(words.folded[positions.start : positions.stop], label)
+        parts = self._add(parts, label)
         usages = [vocabulary.usage(part) for part in parts]
         is_full_name = len(parts) > 1 and all(usage.is_name or not usage.is_ordinary for usage in usages)
-        is_sure = is_full_name or self._follows(words, positions.start, vocabulary.titles)
         for part, usage in zip(parts, usages, strict=True):
-            is_trusted = not usage.is_ordinary or (usage.is_name and (is_sure or not usage.is_medical))
+            is_trusted = not usage.is_ordinary or (
+                usage.is_name and (is_titled or is_full_name or not usage.is_medical)
+            )
             if is_trusted and len(part) > 1 and part not in vocabulary.particles and part not in vocabulary.eponyms:
                 self._alone.add(part)
 
@@ -57,13 +58,14 @@ class Names:
         for part in parts:
             self._labels.setdefault(part, label)
         namelike = [part for part in parts if label == "patient" or part not in vocabulary.credentials]
-        self._pairs.update(frozenset((a, b)) for a in namelike for b in namelike if a != b and max(len(a), len(b)) > 2)
+        self._pairs.update(frozenset((a, b)) for a in namelike for b in namelike if a != b and max(len(a), len(b)) > 1)
         return parts
 
-    def find(self, words: Words) -> Iterator[Identifier]:
+    def find(self, words: Words, settled: set[int]) -> Iterator[Identifier]:
+        """The words at the `settled` positions go in any case."""
         typos = self._typos_in(words)
         for position in words.positions_in(self._labels) if self._labels else ():
-            if self._is_person(words, position, typos):
+            if position not in settled and self._is_person(words, position, typos):
                 yield words.identifier(range(position, position + 1), self._labels[words[position]])
         for position in words.positions_in(typos) if typos else ():
             usage = self._vocabulary.usage(words[position])

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from itertools import compress, count
 
 from care_etl.deidentify.patterns import has_unit
 from care_etl.deidentify.vocabulary import Vocabulary
-from care_etl.deidentify.words import Typos
+from care_etl.deidentify.words import Typos, Words
 from care_etl.records import Identifier, IdentifierClass
 
-_GROUPS = re.compile(r"[0-9][0-9]*+(?:[ ().\n/-]{1,2}+[0-9]++)*+")
 _GROUP = re.compile(r"[0-9]+")
+_BETWEEN_GROUPS = re.compile(r"[ ().\n/-]{1,2}")
 _MOST_GROUPS = 6
 _SHORTEST, _SHORTEST_WITH_TYPO, _SHORTEST_GROUPED = 5, 7, 7
 
@@ -34,21 +35,20 @@ class Numbers:
             if with_typos and len(form) >= _SHORTEST_WITH_TYPO:
                 self._typos.add(form)
 
-    def find(self, text: str) -> Iterator[Identifier]:
-        for run in _GROUPS.finditer(text) if self._labels else ():
-            if len(run[0]) >= _SHORTEST:
-                yield from self._in_run(text, list(_GROUP.finditer(text, *run.span())))
-
-    def _in_run(self, text: str, groups: list[re.Match[str]]) -> Iterator[Identifier]:
-        for first, opening in enumerate(groups):
+    def find(self, words: Words, settled: set[int]) -> Iterator[Identifier]:
+        groups = set(compress(count(), map(str.isdecimal, words.folded))) if self._labels else set()
+        continuing = {at for at in groups if at - 1 in groups and _BETWEEN_GROUPS.fullmatch(words.gap_before(at))}
+        for first in groups:
             digits = ""
-            for group in groups[first : first + _MOST_GROUPS]:
-                digits = (digits + group[0]).lstrip("0")
-                if len(digits) < (_SHORTEST if group is opening else _SHORTEST_GROUPED):
-                    continue
-                label = self._labels.get(digits)
-                if label is None and first == 0 and group is groups[-1] and (meant := self._typos.meant_by(digits)):
-                    label = self._labels[meant]
-                if label and not has_unit(text, group.end(), self._vocabulary):
-                    is_bracketed = text[opening.start() - 1 : opening.start()] == "(" and group is not opening
-                    yield Identifier(opening.start() - is_bracketed, group.end(), label)
+            for last in range(first, first + _MOST_GROUPS):
+                digits, is_last = (digits + words[last]).lstrip("0"), last + 1 not in continuing
+                if len(digits) >= (_SHORTEST if last == first else _SHORTEST_GROUPED):
+                    is_whole_run = is_last and first not in continuing
+                    meant = (is_whole_run and self._typos.meant_by(digits)) or digits
+                    label, positions = self._labels.get(digits) or self._labels.get(meant), range(first, last + 1)
+                    if label and not settled.issuperset(positions):
+                        span = words.identifier(positions, label)
+                        if not has_unit(words.text, span.end, self._vocabulary):
+                            yield span
+                if is_last:
+                    break

@@ -19,7 +19,8 @@ _TIME_CUE = re.compile(r"(?:\bat|@|\btime:?)\s?\Z", re.IGNORECASE)
 def latest_day(known: Iterable[NoteRow | PatientRow]) -> date:
     """Ages are counted on the day of the chart's last note, since a reader has all of its notes."""
     days = (row.note_date for row in known if isinstance(row, NoteRow) and row.note_date)
-    return max(days, default=None) or date.today()
+    today = date.today()
+    return max((day for day in days if 1900 < day.year <= today.year + 1), default=today)  # not 9999-12-31
 
 
 def old_years(text: str, today: date, birth_years: set[int], vocabulary: Vocabulary) -> Iterator[Identifier]:

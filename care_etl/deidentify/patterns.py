@@ -5,6 +5,7 @@ Every repetition is bounded and a pattern is tried only near its trigger, so the
 
 import re
 from collections.abc import Callable, Iterator
+from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
 from care_etl.deidentify.vocabulary import Vocabulary
@@ -19,7 +20,7 @@ _ORDINAL = r"(?:st|nd|rd|th)"
 _SLASH, _DASH, _SPACE = r"(?:[ ]?/\s{0,2}+)", r"(?:[-–]\s{0,2}+)", r"\s{1,3}+"
 _NUMBER_START, _NUMBER_END = r"(?<!\d)(?<!\d[./])", r"(?!\d|[./]\d)"
 _OLD = r"(?:9\d|1[01]\d)"
-_OLD_IN_WORDS = r"""(?:ninety(?:[\s-]{1,2}(?:one|two|three|four|five|six|seven|eight|nine))?
+OLD_IN_WORDS = r"""(?:ninety(?:[\s-]{1,2}(?:one|two|three|four|five|six|seven|eight|nine))?
     | (?:one|a)[\s-]hundred(?:[\s-](?:and[\s-])?(?:one|two|three|four|five|six|seven|eight|nine|ten))?)\b"""
 _YEARS_OLD = r"[\s-]{0,2}(?:(?:years?|yrs?|y)[\s.-]{0,2}(?:old|of\sage)|y[/.]?o[mf]?\b|(?:th|st|nd|rd)\sbirthday)"
 _NOT_YEARS = r"(?![\s-]{0,2}(?:%|days?\b|d\b|weeks?\b|wks?\b|months?\b|mos?\b|hours?\b|hrs?\b|min))"
@@ -39,11 +40,11 @@ class _Rule(NamedTuple):
 def _rule(
     label: IdentifierClass,
     trigger: str,
-    pattern: str,
     reach: int,
+    pattern: str,
     confirm: Callable[[re.Match[str], Vocabulary], bool] | None = None,
 ) -> _Rule:
-    """The trigger is matched in lower case. It starts with a literal or a set, which `re` skips to quickly."""
+    """The trigger is sought in the text's outline: lower case, every digit a 0. `re` skips to a literal quickly."""
     return _Rule(label, re.compile(trigger), re.compile(pattern, re.VERBOSE | re.IGNORECASE), reach, confirm)
 
 
@@ -60,11 +61,14 @@ def _has_digits(least: int) -> Callable[[re.Match[str], Vocabulary], bool]:
     return lambda match, words: sum(map(str.isdigit, match["it"])) >= least and _is_no_quantity(match, words)
 
 
-def _follows_state(match: re.Match[str], vocabulary: Vocabulary) -> bool:
+def _is_address(match: re.Match[str], vocabulary: Vocabulary) -> bool:
     state = match["state"]
-    is_code = state.lower() in vocabulary.state_codes and (state.isupper() or match["comma"] is not None)
-    is_named = state.lower() in vocabulary.states or state.lower() in ("zip", "zipcode")
-    return (is_code or is_named) and _is_no_quantity(match, vocabulary)
+    is_code = state.lower() in vocabulary.state_codes and (state.isupper() or match["town"] is not None)
+    return (is_code or state.lower() in vocabulary.states) and _is_no_quantity(match, vocabulary)
+
+
+def _is_international(match: re.Match[str], vocabulary: Vocabulary) -> bool:
+    return _has_digits(9)(match, vocabulary) and not _DECIMAL.search(match[0])
 
 
 def _is_numeric_date(match: re.Match[str], vocabulary: Vocabulary) -> bool:
@@ -75,81 +79,91 @@ def _is_numeric_date(match: re.Match[str], vocabulary: Vocabulary) -> bool:
 
 
 _SERIES = re.compile(r"\b(?:psv?|bipap|cpap|simv|vent|settings|apgars?|trop\w{0,6}|sve|cervix|ce)\b\D*$", re.IGNORECASE)
-_DIGITS = r"[0-9][0-9]{2}"
+_DECIMAL = re.compile(r"\d\.\d(?!\d)|^\+\d\.\d\d ")
 
+_ID_LABEL = r"""(?:mrn|ssn|npi|dea|csn|mbi|nhs|acct|accession|vin|udi|s/n|medicare|medicaid|passport
+    | social\ssecurity|medical\srecord)(?![a-z])
+    | (?:mr|ss|account|acc|record|chart|unit|hospital|member|subscriber|policy|group|claim|case|licen[cs]e|serial
+       | patient|insurance|encounter|specimen|id)(?=\s{0,2}(?:\#|number|no[.:]|id\b))"""
+_ZIP = r"\d{5}(?:-\d{4})?(?![\w/]|[.,]\d)"
+
+# Where two rules find the same span, the earlier one gives its class.
 _RULES = (
-    _rule("contact", "@", r"(?<![\w.+%-])[\w.+%'-]{1,64}+@[\w-]{1,63}+(?:\.[\w-]{1,63}+){0,6}(?<=[a-z])(?<!@[a-z])", 140,
-          lambda match, _: "." in match[0].partition("@")[2]),
-    _rule("contact", r"://|www\.", r"""\b(?:(?:https?|ftp)://|www\.)[^\s<>"|]{0,2000}[^\s<>"|.,;:!?)\]']""", 8),
-    _rule("contact", r"\.(?:com|org|net|edu|gov)\b",
-          r"(?<![\w.@-])(?:[\w-]{1,63}+\.){1,5}(?-i:com|org|net|edu|gov)\b(?:/[\w/.?=&%-]{0,200}\w)?", 8),
-    _rule("contact", r"\.[0-9]{1,3}\.[0-9]{1,3}\.[0-9]",
-          r"(?<![\d.])(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|(?![\d.]\d))){4}(?<=\d)", 1),
-    _rule("contact", r":[0-9a-f]{0,4}:[0-9a-f]", r"""(?<![\w:])(?:(?:[0-9a-f]{1,4}:){5,7}[0-9a-f]{1,4}
-          | [0-9a-f]{4}:(?:[0-9a-f]{1,4}:){0,5}(?::[0-9a-f]{1,4}){1,6})(?![\w:])""", 1),
-    _rule("id", r"-[0-9]{2}-[0-9]{4}", r"(?<![\d-])(?:\d{3}|[x*]{3})-(?:\d\d|[x*]{2})-\d{4}(?!\d)", 1),
-    _rule("phone", _DIGITS + r"[-.\s–][0-9]{4}", rf"""{_NUMBER_START}(?:\+?1[-. ]?)?
+    _rule("contact", "@", 1, r"(?<![\w.+%-])[\w.+%'-]{1,64}+@(?:[\w-]{1,63}+\.){1,6}[a-z]{2,24}"),
+    _rule("contact", r"://|www\.", 1, r"""\b(?:(?:https?|ftp)://|www\.)[^\s<>"|]{0,2000}[^\s<>"|.,;:!?)\]']"""),
+    _rule("contact", r"\.(?:com|org|net|edu|gov)\b", 1,
+          r"(?<![\w.@-])(?:[\w-]{1,63}+\.){1,5}(?-i:com|org|net|edu|gov)\b(?:/[\w/.?=&%-]{0,200}\w)?"),
+    _rule("contact", r"\.0{1,3}\.0{1,3}\.0", 1,
+          r"(?<![\d.])(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|(?!\.?\d))){4}(?<=\d)"),
+    _rule("contact", r":[0a-f]{0,4}:[0a-f]", 1, r"""(?<![\w:])(?:(?:[0-9a-f]{1,4}:){5,7}[0-9a-f]{1,4}
+          | [0-9a-f]{4}:(?:[0-9a-f]{1,4}:){0,5}(?::[0-9a-f]{1,4}){1,6})(?![\w:])"""),
+    _rule("id", r"-[0x*]{2}-0000", 1, r"(?<![\d-])(?:\d{3}|[x*]{3})-(?:\d\d|[x*]{2})-\d{4}(?!\d)"),
+    _rule("id", r"000(?:0|[ .-]0|[a-z])", 26, rf"""\b(?=[acdeghilmnprsuv])(?:{_ID_LABEL}){_LABEL_END}
+          (?P<it>(?=[a-z-]{{0,8}}\d)[a-z\d]{{1,32}}+(?:[-.][a-z\d]{{1,16}}+){{0,6}}
+          (?:(?<![a-z\d]{{5}})[ ]\d{{2,4}}+(?![\w/:-]|[ ]y)){{0,3}})(?!/\d)""", _has_digits(4)),
+    _rule("phone", r"000[-.\s]{1,2}0000", 16, rf"""(?=[\d(+]){_NUMBER_START}(?:\+?1[-. ]?)?
           (?:\(\d{{3}}\)\s?|\d{{3}}[-./ –]\n?)\d{{3}}(?:[-.–]\n?|\s)\d{{4}}(?!\d)
-          (?:,?[ ]?(?:x|ext\.?|extension)[ ]?\d{{1,5}}\b)?""", 16, _is_no_quantity),
-    _rule("phone", r"\+[1-9]", r"(?<![\w+])(?P<it>\+[1-9]\d{0,14}+(?:[ .-]?\(\d{1,4}\))?(?:[ .-]?\d{1,10}+){0,6})(?!/)", 30,
-          lambda match, _: sum(map(str.isdigit, match[0])) >= 9 and re.search(r"\d\.\d(?!\d)", match[0]) is None),
-    _rule("phone", r"0[0-9]{1,4}\)?[ -][0-9]{3}", r"""(?<![\w.:/-])(?P<it>(?:\(0[1-9]\d{0,3}\)[ ]?|0[1-9]\d?[ ]|0[1-9]\d{3}[ ])
-          \d{3,6}+(?:[ -]\d{3,4}+)?)(?![\d/])""", 12, _has_digits(10)),
-    _rule("phone", r"[0-9][0-9 .-]{3}[0-9]", rf"""\b(?:(?:tele)?phone|tel|fax|mobile|pager|beeper|callback){_LABEL_END}
-          (?P<it>\(?\d{{1,15}}+(?:\)?[ .-]?\d{{2,8}}+){{0,5}})(?![/:]\d)""", 24, _has_digits(5)),
-    _rule("id", _DIGITS, rf"""\b(?:(?:mrn|ssn|npi|dea|csn|mbi|nhs|acct|accession|vin|udi|s/n|medicare|medicaid|passport
-          | social\ssecurity|medical\srecord)(?![a-z])
-          | (?:mr|ss|account|acc|record|chart|unit|hospital|member|subscriber|policy|group|claim|case|licen[cs]e|serial
-            | patient|insurance|encounter|specimen|id)(?=\s{{0,2}}(?:\#|(?:number|no[.:]|id\b))))
-          {_LABEL_END}(?P<it>(?=[a-z-]{{0,8}}\d)[a-z\d]{{1,32}}+(?:[-.][a-z\d]{{1,16}}+){{0,6}}
-          (?:(?<![a-z\d]{{5}})[ ]\d{{2,4}}+(?![\w/:-]|[ ]y)){{0,3}})(?!/\d)""", 36, _has_digits(4)),
-    _rule("date", r"[/.–-]\s{0,2}[0-9]{1,2} ?[/.–-]\s{0,2}[0-9]", rf"""{_NUMBER_START}(?:
+          (?:,?[ ]?(?:x|ext\.?|extension)[ ]?\d{{1,5}}\b)?""", _is_no_quantity),
+    _rule("phone", r"\+0", 30, r"""(?<![\w+])
+          (?P<it>\+[1-9]\d{0,14}+(?:[ .-]?\(\d{1,4}\))?(?:[ .-]?\d{1,10}+){0,6})(?!/)""", _is_international),
+    _rule("phone", r"00\)? 000", 12, r"""(?<![\w.:/-])(?P<it>(?:\(0[1-9]\d{0,3}\)[ ]?|0[1-9](?:\d|\d{3})?[ ])
+          \d{3,6}+(?:[ -]\d{3,4}+)?)(?![\d/])""", _has_digits(10)),
+    _rule("phone", r"phone|tel\b|fax|mobile|pager|beeper|callback", 32,
+          rf"""\b(?:(?:tele)?phone|tel|fax|mobile|pager|beeper|callback){_LABEL_END}
+          (?P<it>\(?\d{{1,15}}+(?:\)?[ .-]?\d{{2,8}}+){{0,5}})(?![/:]\d)""", _has_digits(5)),
+    _rule("date", r"0 ?[/.-]\s{0,2}00? ?[/.-]\s{0,2}0", 4, rf"""(?=\d){_NUMBER_START}(?:
             {_YEAR}(?:-{_MONTH}-|/{_MONTH}/|\.{_MONTH}\.){_DAY}
           | (?:{_MONTH}(?:{_SLASH}{_DAY}{_SLASH}|{_DASH}{_DAY}{_DASH}|\.{_DAY}\.(?=\d{{4}}))
             | {_DAY}(?:{_SLASH}{_MONTH}{_SLASH}|{_DASH}{_MONTH}{_DASH}|\.{_MONTH}\.(?=\d{{4}})))
             (?P<year>{_YEAR}|\d\d)
-          ){_NUMBER_END}""", 8, _is_numeric_date),
-    _rule("date", r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", rf"""(?:
-            {_NUMBER_START}{_DAY}(?:{_ORDINAL}?(?:{_SPACE}of)?[\s./-]{{0,3}}+{MONTH_NAME}[\s.,/-]{{0,4}}+{_YEAR}
-              | (?P<mark>[/-]?){MONTH_NAME}(?P=mark)\d\d
-              | {_ORDINAL}(?:{_SPACE}of)?{_SPACE}(?!may\s[a-z]){MONTH_NAME})
-          | {_NUMBER_START}{_YEAR}[ /-]{MONTH_NAME}[ /-]{_DAY}
+          ){_NUMBER_END}""", _is_numeric_date),
+    _rule("date", r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[a-z]{0,6}+[\s.,/-]{0,4}+(?:of\s+)?0)", 12,
+          rf"""{_NUMBER_START}(?:
+            {_DAY}(?:{_ORDINAL}?(?:{_SPACE}of)?[\s./-]{{0,3}}+{MONTH_NAME}[\s.,/-]{{0,4}}+{_YEAR}
+              | (?P<mark>[/-]?){MONTH_NAME}(?P=mark)\d\d)
+          | {_YEAR}[ /-]{MONTH_NAME}[ /-]{_DAY}
           | (?<![a-z]){MONTH_NAME}(?:[\s./-]{{0,3}}+{_DAY}{_ORDINAL}?(?:[\s,/-]{{1,4}}+{_YEAR}|,?[ ]['’]\d\d)
               | \.?{_SPACE}{_DAY}{_ORDINAL}\b
               | (?<!mar)(?<!dec)[.,]?(?:{_SPACE}of)?{_SPACE}{_YEAR})
           | \b(?:january|february|april|june|july|august|september|october|november|december)[ ]{_DAY}\b
-          )(?!\d)""", 22, _is_no_quantity),
-    _rule("age", r"9[0-9]|1[01][0-9]", rf"""{_NUMBER_START}{_OLD}(?={_YEARS_OLD})""", 12),
-    _rule("age", r"age[ds]?[\s:=]{1,3}(?:of )?(?:9|1[01]|ninety)",
-          rf"\baged?[\s:=]{{1,3}}(?:of[ ])?(?P<it>{_OLD}{_NUMBER_END}|{_OLD_IN_WORDS}){_NOT_YEARS}", 12),
-    _rule("age", "ninety|hundred", rf"\b{_OLD_IN_WORDS}(?={_YEARS_OLD})", 28),
-    _rule("location", r"[0-9][0-9]{4}", r"""(?P<comma>,[ ]?)?\b(?P<state>[a-z]{2,14}+)(?:[ ]code)?[.,:]?\s{1,3}+
-          (?P<it>\d{5}(?:-\d{4})?)(?![\w/]|[.,]\d)""", 20, _follows_state),
+          )(?!\d)""", _is_no_quantity),
+    _rule("date", r"0(?:st|nd|rd|th)\s", 16,
+          rf"{_NUMBER_START}{_DAY}{_ORDINAL}(?:{_SPACE}of)?{_SPACE}(?!may\s[a-z]){MONTH_NAME}"),
+    _rule("age", r"00[\s-]{0,2}(?:y|(?:th|st|nd|rd)\sb)", 12, rf"{_NUMBER_START}{_OLD}(?={_YEARS_OLD})"),
+    _rule("age", r"age[\sd:=]{1,4}(?:of |is )?(?:00|ninety|one)", 20,
+          rf"\baged?[\s:=]{{1,3}}(?:of[ ]|is[ ])?(?P<it>{_OLD}{_NUMBER_END}|{OLD_IN_WORDS}){_NOT_YEARS}"),
+    _rule("age", "ninety", 24, rf"\b{OLD_IN_WORDS}(?={_YEARS_OLD})"),
+    _rule("age", "hundred", 24, rf"\b{OLD_IN_WORDS}(?={_YEARS_OLD})"),
+    _rule("location", "zip", 16, rf"\bzip(?:[ ]?code)?[.:]?\s{{0,3}}+(?P<it>{_ZIP})"),
+    _rule("location", r"00000(?<=\s00000)(?!0)", 32,
+          rf"\b(?P<town>[^\W\d_]{{3,20}}+,[ ]?)?(?P<state>[a-z]{{2,14}}+)[.,]?\s{{1,3}}+{_ZIP}", _is_address),
 )  # fmt: skip
 
+_OUTLINE = bytes.maketrans(b"123456789" + ascii_uppercase.encode(), b"0" * 9 + ascii_lowercase.encode())
 _TO_SPACE = re.compile(r"\S{0,2000}+")
 _LONGEST_LEAD = 64
 
 
 def find_patterns(text: str, vocabulary: Vocabulary) -> Iterator[Identifier]:
-    # Unlike `lower`, this never changes the length.
-    lowered = text.replace("–", "-").encode("ascii", "replace").lower().decode()
+    outline = text.replace("–", "-").replace("\xa0", " ").encode("ascii", "replace").translate(_OUTLINE).decode()
     for rule in _RULES:
         group = "it" if "it" in rule.pattern.groupindex else 0
-        for start, end in _stretches(lowered, rule):
+        for start, end in _stretches(outline, rule):
             for match in rule.pattern.finditer(text, start, end):
                 if rule.confirm is None or rule.confirm(match, vocabulary):
                     yield Identifier(*match.span(group), rule.label)
 
 
-def _stretches(lowered: str, rule: _Rule) -> Iterator[tuple[int, int]]:
+def _stretches(outline: str, rule: _Rule) -> Iterator[tuple[int, int]]:
     """The text within reach of the rule's triggers, out to white space, in pieces that do not overlap."""
     start = end = 0
-    for trigger in rule.trigger.finditer(lowered):
+    for trigger in rule.trigger.finditer(outline):
         if (low := max(trigger.start() - rule.reach, 0)) > end + _LONGEST_LEAD:
-            yield start, end
-            start = max(lowered.rfind(" ", low - _LONGEST_LEAD, low + 1), low - _LONGEST_LEAD)
+            if end:
+                yield start, end
+            start = max(outline.rfind(" ", low - _LONGEST_LEAD, low + 1), low - _LONGEST_LEAD)
         if (high := trigger.end() + rule.reach) > end:
-            rest = _TO_SPACE.match(lowered, high)
+            rest = _TO_SPACE.match(outline, high)
             end = rest.end() if rest else high
-    yield start, end
+    if end:
+        yield start, end

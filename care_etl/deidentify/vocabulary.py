@@ -13,6 +13,8 @@ _MEDICAL_TRAITS = ("disease", "symptom", "drug", "lab", "procedure", "anatomy", 
 class Usage(NamedTuple):
     is_name: bool
     """Many people are called this."""
+    is_first_name: bool
+    """More as a first name than as a surname."""
     is_ordinary: bool
     """It is in use as something other than a name: brown, will, cellulitis, Lasix."""
     is_medical: bool
@@ -21,31 +23,39 @@ class Usage(NamedTuple):
     """It is among the commonest words of clinical text: may, will, an."""
 
 
+def _words_by_role(files: ModelFiles, name: str) -> dict[str, list[str]]:
+    roles: dict[str, list[str]] = defaultdict(list)
+    for role, words in files.rows(name, "role", "words"):
+        roles[role] += words.split()
+    return roles
+
+
 class Vocabulary:
     """Every word given to it is folded."""
 
     def __init__(self, files: ModelFiles, lexicon: Lexicon) -> None:
-        roles: dict[str, set[str]] = defaultdict(set)
-        for role, words in files.rows("identifier_words.tsv", "role", "words"):
-            roles[role].update(words.lower().split())
+        listed = _words_by_role(files, "identifier_words.tsv")
+        roles = {role: {word.lower() for word in words} for role, words in listed.items()}
+        self.surrogates = _words_by_role(files, "surrogates.tsv")
         self.titles, self.relatives = roles["title"], roles["relative"]
         self.speech, self.verbs = roles["speech"], roles["verb"]
         self.particles, self.credentials = roles["particle"], roles["credential"]
         self.eponyms, self.eponym_heads, self._owned = roles["eponym"], roles["eponym_head"], roles["owned_head"]
-        self.units, self.negations = roles["unit"], roles["negation"]
+        self.units, self.measures, self.negations = roles["unit"], roles["measure"], roles["negation"]
         self.state_codes, self.states = roles["state_code"], roles["state"]
         self._lexicon = lexicon
         self.usage = lru_cache(maxsize=100_000)(self._usage)
 
     def is_eponym(self, name: str, following: str, is_possessive: bool) -> bool:
         """Wilson's disease and a Jones fracture are terms, but Tobiah's fracture and Wilson's test are their own."""
-        if following not in self.eponym_heads:
-            return following in self._owned and (name in self.eponyms or not is_possessive) and self._in_medicine(name)
-        return self._in_medicine(name)
-
-    def _in_medicine(self, name: str) -> bool:
+        if following not in self.eponym_heads and following not in self._owned:
+            return False
+        if name in self.eponyms:
+            return True
+        if self.usage(name).is_first_name or (is_possessive and following in self._owned):
+            return False
         traits = self._lexicon.traits_of(name)
-        return name in self.eponyms or any(traits[trait] for trait in (*_MEDICAL_TRAITS, "clinical"))
+        return any(traits[trait] for trait in (*_MEDICAL_TRAITS, "clinical"))
 
     def _usage(self, word: str) -> Usage:
         traits = self._lexicon.traits_of(word)
@@ -58,9 +68,11 @@ class Vocabulary:
         is_jargon = (traits["clinical"] > 0.43 and not is_proper) or (
             not is_listed_name and (in_terminology or traits["clinical"] > 0)
         )
+        is_jargon |= len(word) == 3 and traits["clinical"] > 0 and max(traits["surname"], traits["first_name"]) < 0.8
         is_medical = (is_english and in_terminology and traits["clinical"] > 0.43) or (is_jargon and not is_english)
         return Usage(
             is_name=is_name,
+            is_first_name=traits["first_name"] > traits["surname"],
             is_ordinary=is_english or is_jargon or word in self.eponyms or len(word) < 3,
             is_medical=is_medical or word in self.eponyms,
             is_everywhere=traits["common"] > 0.9 and traits["clinical"] > 0.75,

@@ -13,9 +13,19 @@ from care_etl.records import Identifier, IdentifierClass, Span
 
 _WORD = re.compile(r"([^\W\d_]++(?:[\u0300-\u036f]++[^\W\d_]*+)*+|\d++)")
 _ASCII_WORD = re.compile(r"([A-Za-z]++|[0-9]++)")  # the same on ASCII text, and faster
+_WORD_BEFORE = re.compile(r"\b([^\W\d_]{1,12}+)\.?\s{0,2}\Z")
 _LONGEST_PHRASE = 16
 
 Meaning = TypeVar("Meaning")
+
+
+def word_before(text: str, offset: int) -> str:
+    match = _WORD_BEFORE.search(text, max(offset - 12, 0), offset)
+    return fold(match[1]) if match else ""
+
+
+def in_case_of(model: str, word: str) -> str:
+    return word.upper() if model.isupper() else word.lower() if model.islower() else word
 
 
 class Words:
