@@ -15,7 +15,8 @@ from care_etl.sources.values import Values, as_string
 # A reject must be valid Unicode too, so it keeps undecoded bytes as private-use characters.
 _KEEP_BYTES = {0xDC00 + byte: 0x10FE00 + byte for byte in range(0x80, 0x100)}
 _RESTORE_BYTES = {kept: undecoded for undecoded, kept in _KEEP_BYTES.items()}
-_NOT_REPLAYABLE = "not_replayable"
+NOT_REPLAYABLE = "not_replayable"
+"""Marks cells that look whole but are not, such as a note with a line missing."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Converter:
         raw = record.unread
         if record.cells:
             cells = record.cells | {"source": record.cells.get("source") or self.feed}
-            cells |= {_NOT_REPLAYABLE: record.unread} if record.fault else {}
+            cells |= {NOT_REPLAYABLE: record.unread} if record.fault else {}
             raw = json.dumps(cells, ensure_ascii=False, default=lambda value: as_string(value, self.settings.encoding))
         where = f"{self.label}, {record.place}" if record.place else self.label
         return Reject(
@@ -85,7 +86,7 @@ def stored_cells(reject: Reject) -> Cells | None:
         cells = json.loads(reject.raw.translate(_RESTORE_BYTES))
     except (ValueError, RecursionError):
         return None
-    if not isinstance(cells, dict) or _NOT_REPLAYABLE in cells:
+    if not isinstance(cells, dict):
         return None
     return {
         column: value.encode(errors="surrogateescape") if isinstance(value, str) and UNDECODED.search(value) else value

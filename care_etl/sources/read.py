@@ -5,7 +5,7 @@ from functools import cache, partial
 from itertools import chain
 
 from care_etl.errors import CareEtlError
-from care_etl.sources.convert import Converter, stored_cells
+from care_etl.sources.convert import NOT_REPLAYABLE, Converter, stored_cells
 from care_etl.sources.dates import orders_shown
 from care_etl.sources.finding import find_files
 from care_etl.sources.formats import read_file
@@ -24,7 +24,7 @@ def read_inputs(inputs: Sequence[str], settings: SourceSettings, state: SourceSt
 
 def replay(reject: Reject, settings: SourceSettings) -> Row:
     """Read a stored reject again. One that never got as far as cells stays as it is."""
-    if (cells := stored_cells(reject)) is None:
+    if (cells := stored_cells(reject)) is None or NOT_REPLAYABLE in cells:
         return reject
     feeds = {named.source or name: name for name, named in settings.named.items()}
     if name := feeds.get(str(cells.get("source"))):

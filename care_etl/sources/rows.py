@@ -12,7 +12,20 @@ DEFAULT_SOURCE = "default"
 Status = Literal["final", "draft", "deleted"]
 
 
-class NoteRow(Struct, kw_only=True):
+class _KnownIdentifiers(Struct, kw_only=True):
+    """Several names, record numbers, phones or addresses are joined by `; `, the main one first."""
+
+    merged_into: str | None = None
+    """The patient id that this row's patient now goes by."""
+    patient_name: str | None = None
+    birth_date: date | None = None
+    sex: str | None = None
+    mrn: str | None = None
+    phone: str | None = None
+    address: str | None = None
+
+
+class NoteRow(_KnownIdentifiers, kw_only=True):
     """One version of a note as a source gave it. Raw: it may be written only inside the vault."""
 
     source: str = DEFAULT_SOURCE
@@ -28,30 +41,12 @@ class NoteRow(Struct, kw_only=True):
     status: Status = "final"
     """`deleted` stands for entered-in-error too. A source's `superseded` is `final`: only `replaces` retires a note."""
     replaces: str | None = None
-    merged_into: str | None = None
-    """The patient id that this row's patient now goes by."""
-    patient_name: str | None = None
-    birth_date: date | None = None
-    sex: str | None = None
-    mrn: str | None = None
-    phone: str | None = None
-    address: str | None = None
 
 
-class PatientRow(Struct, kw_only=True):
-    """A patient's known identifiers from a patient table or a FHIR Patient. Raw, like a note.
-
-    Here and in a note, several names, record numbers, phones or addresses are joined by `; `, the main one first.
-    """
+class PatientRow(_KnownIdentifiers, kw_only=True):
+    """A patient's known identifiers from a patient table or a FHIR Patient. Raw, like a note."""
 
     patient_id: str
-    merged_into: str | None = None
-    patient_name: str | None = None
-    birth_date: date | None = None
-    sex: str | None = None
-    mrn: str | None = None
-    phone: str | None = None
-    address: str | None = None
 
 
 class Reject(Struct, kw_only=True):
