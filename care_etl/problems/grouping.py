@@ -8,7 +8,7 @@ from itertools import chain
 
 from care_etl.problems.meanings import Identity, Meaning
 from care_etl.problems.mentions import Mention
-from care_etl.problems.rules import Generic, Stems
+from care_etl.problems.rules import LooseName, Stems
 
 
 @dataclass(eq=False)
@@ -28,11 +28,12 @@ class _Index:
     """The chart's distinct meanings, filed so that a loose one finds its specific ones without a scan."""
 
     def __init__(self, meanings: Iterable[Meaning]) -> None:
-        self._all = list(meanings)
         self._by_category: dict[str, list[Meaning]] = defaultdict(list)
         self._by_stems: dict[Stems, list[Meaning]] = defaultdict(list)
-        self._by_rule: dict[Generic, list[Meaning]] = {}
-        for meaning in self._all:
+        self._by_rule: dict[LooseName, list[Meaning]] = defaultdict(list)
+        for meaning in meanings:
+            for rule in meaning.specific_for:
+                self._by_rule[rule].append(meaning)
             self._by_stems[meaning.stems].append(meaning)
             if meaning.code:
                 self._by_category[meaning.identity.root[:3]].append(meaning)
@@ -43,25 +44,12 @@ class _Index:
     def same_category(self, meaning: Meaning) -> list[Meaning]:
         return self._by_category.get(meaning.identity.root[:3], [])
 
-    def under(self, rule: Generic, loose: Meaning) -> list[Meaning]:
-        if rule not in self._by_rule:
-            names = rule.names if rule.reach == "note" else ()
-            self._by_rule[rule] = [
-                meaning
-                for meaning in self._all
-                if meaning.generic is not rule
-                and (meaning.code in rule.specific or any(name <= meaning.implied for name in names))
-            ]
-        return [meaning for meaning in self._by_rule[rule] if _sides_agree(loose, meaning)]
-
-    def more_specific(self, loose: Meaning, rule: Generic | None) -> list[Meaning]:
-        rivals = chain(self.same_category(loose), self.same_words(loose))
-        found = [meaning for meaning in rivals if _sides_agree(loose, meaning) and _says_more(meaning, loose)]
-        return found + [m for m in (self.under(rule, loose) if rule else ()) if m.identity != loose.identity]
-
-
-def _sides_agree(loose: Meaning, other: Meaning) -> bool:
-    return loose.identity.side in ("", other.identity.side)
+    def more_specific(self, loose: Meaning, rule: LooseName | None) -> list[Meaning]:
+        rivals = self.same_category(loose) if loose.code else self.same_words(loose)
+        found = [other for other in rivals if other is not loose and _says_more(other, loose)]
+        if rule:
+            found += [other for other in self._by_rule.get(rule, ()) if other.identity != loose.identity]
+        return found and [other for other in found if loose.identity.side in ("", other.identity.side)]
 
 
 def _says_more(other: Meaning, loose: Meaning) -> bool:
@@ -79,15 +67,15 @@ def group_mentions(mentions: list[Mention]) -> list[Group]:
     """`mentions` are in chart order, and so are the groups."""
     stated = [mention for mention in mentions if not mention.is_denial]
     by_meaning: dict[Meaning, list[Mention]] = defaultdict(list)
-    by_looseness: dict[tuple[Meaning, Generic | None], list[Mention]] = defaultdict(list)
+    by_looseness: dict[tuple[Meaning, LooseName | None], list[Mention]] = defaultdict(list)
     for mention in stated:
         by_meaning[mention.meaning].append(mention)
-        by_looseness[mention.meaning, mention.generic].append(mention)
+        by_looseness[mention.meaning, mention.loose_rule].append(mention)
     index = _Index(by_meaning)
     stands_for: dict[Mention, Mention] = {}
     for (meaning, rule), loose in by_looseness.items():
         if specific := index.more_specific(meaning, rule):
-            targets = sorted(chain.from_iterable(by_meaning[other] for other in specific), key=_place)
+            targets = sorted(chain.from_iterable(by_meaning[other] for other in dict.fromkeys(specific)), key=_place)
             present = [target for target in targets if target.role != "suspects"]
             for mention in loose:
                 if target := _antecedent(mention, targets if mention.role == "suspects" else present):
@@ -117,7 +105,7 @@ def _antecedent(mention: Mention, targets: list[Mention]) -> Mention | None:
 
 
 def _may_stand_for(mention: Mention, target: Mention) -> bool:
-    loose, reach = mention.meaning, mention.generic.reach if mention.generic else "chart"
+    loose, reach = mention.meaning, mention.loose_rule.reach if mention.loose_rule else "chart"
     if reach == "note" and target.note is mention.note:
         return True
     if loose.identity[:2] == target.meaning.identity[:2]:
@@ -157,7 +145,7 @@ def _attach_denials(denials: list[Mention], index: _Index, groups_of: dict[Meani
         for meaning in denial.meanings:
             if meaning not in reached:
                 alike = [other for other in index.same_category(meaning) if other.identity[:2] == meaning.identity[:2]]
-                alike += index.same_words(meaning) + index.more_specific(meaning, meaning.generic)
+                alike += index.same_words(meaning) + index.more_specific(meaning, meaning.loose_rule)
                 found = dict.fromkeys(group for other in alike for group in groups_of[other])
                 reached[meaning] = [group for group in found if meaning.identity.side in ("", group.identity.side)]
         groups = list(dict.fromkeys(group for meaning in denial.meanings for group in reached[meaning]))

@@ -11,7 +11,7 @@ from care_etl.coding.abbreviations import Abbreviations
 from care_etl.coding.terminology import Term, Terminology
 from care_etl.coding.variants import Variants
 from care_etl.coding.words import SIDES
-from care_etl.problems.rules import Course, Cues, Family, Generic, Rules, Stems
+from care_etl.problems.rules import Course, Cues, Family, LooseName, Rules, Stems
 from care_etl.resources import ModelFiles
 
 _CATCH_ALL = re.compile(r"\bother\b|not elsewhere classified", re.IGNORECASE)
@@ -47,7 +47,10 @@ class Meaning:
     implied: Stems
     """Both of those and what they imply: "sigmoid" implies "colon"."""
     course: Course
-    generic: Generic | None
+    loose_rule: LooseName | None
+    """The rule that makes it a loose name."""
+    specific_for: frozenset[LooseName]
+    """The rules whose loose names may stand for it."""
     is_term: bool
     """Its name is a clinician's, and not a title or the note's words."""
     in_family: bool
@@ -60,7 +63,7 @@ class Meaning:
 
     @property
     def is_vague(self) -> bool:
-        return self.generic is not None and self.generic.reach == "note"
+        return self.loose_rule is not None and self.loose_rule.reach == "note"
 
 
 class _Name(NamedTuple):
@@ -76,7 +79,8 @@ class _Code(NamedTuple):
     course: Course | None
     is_catch_all: bool
     terms: list[tuple[Term, list[Stems]]]
-    generics: list[Generic]
+    loose_rules: list[LooseName]
+    specific_for: list[LooseName]
 
 
 class Meanings:
@@ -91,17 +95,14 @@ class Meanings:
             self._code_of_phrase |= dict.fromkeys(map(str.lower, term.phrases), term.code)
             if term.name:
                 self._terms[term.code].append(term)
-        self._by_name = {
-            name: rule for rule in self._rules.generics[::-1] if rule.reach != "later" for name in rule.names
-        }
         self._code, self.is_billable = cache(self._read_code), cache(self.terminology.is_billable)
         self._stems = lru_cache(_REMEMBERED)(self._read_stems)
         self.of = lru_cache(_REMEMBERED)(self._of)
         self.denied = lru_cache(_REMEMBERED)(self._denied)
 
-    def loose_rule(self, meaning: Meaning) -> Generic | None:
+    def rule_for_words(self, meaning: Meaning) -> LooseName | None:
         """The rule for its words alone, whatever code they were given."""
-        return self._by_name.get(meaning.stems)
+        return self._rules.loose_by_words.get(meaning.stems)
 
     def _read_stems(self, text: str) -> Stems:
         return frozenset(self._words.stems(text)) - SIDES
@@ -118,11 +119,12 @@ class Meanings:
         return _Code(
             sideless,
             side,
-            self._rules.family(code),
-            self._rules.course(code),
+            self._rules.families.last(code),
+            self._rules.courses.last(code),
             bool(_CATCH_ALL.search(title)),
             [(term, [self._stems(phrase) for phrase in (term.name, *term.phrases)]) for term in terms],
-            [rule for rule in self._rules.generics if code in rule.codes],
+            self._rules.loose_by_code.all(code)[::-1],
+            self._rules.loose_by_specific_code.all(code),
         )
 
     def _denied(self, text: str, is_symptom: bool, side: str) -> list[Meaning]:
@@ -131,14 +133,14 @@ class Meanings:
         bare = " ".join(self.cues.degree.sub("", lowered).split())
         codes = [sense.code for sense in self._abbreviations.senses(text)]
         by_phrase = self._code_of_phrase
-        code = by_phrase.get(lowered) or by_phrase.get(bare) or by_phrase.get(bare.removesuffix("s"))
-        return [self.of(code or None, text, is_symptom, side) for code in codes or [code]]
+        termed = by_phrase.get(lowered) or by_phrase.get(bare) or by_phrase.get(bare.removesuffix("s"), "")
+        return [self.of(code or None, text, is_symptom, side) for code in codes or [termed]]
 
     def _of(self, code: str | None, text: str, is_symptom: bool, side_after: str) -> Meaning:
         text = " ".join(text[:_LONGEST_NAME].split())
         lowered = text.lower()
         stems = self._stems(self.cues.degree.sub("", lowered)) or frozenset({lowered})
-        facts = self._code(code) if code else _Code("", "", None, None, True, [], [])
+        facts = self._code(code) if code else _Code("", "", None, None, True, [], [], [])
         name, variant, is_term = self._name(facts, text, stems)
         course = facts.course or (self._rules.passing if is_symptom or lowered.startswith("acute") else Course())
         if course.days and self.cues.lasting.search(lowered) and "acute" not in lowered:
@@ -152,19 +154,22 @@ class Meanings:
         root, family = facts.sideless, facts.family
         if family:
             root, variant = family.plain or root[:3], ""
-        rules = (*facts.generics, self._by_name.get(stems))
-        generic = next((rule for rule in rules if rule and rule.fits(code, stems)), None)
-        if family and generic and generic.names:
+        rules = (*facts.loose_rules, self._rules.loose_by_words.get(stems))
+        loose_rule = next((rule for rule in rules if rule and rule.fits(code, stems)), None)
+        if family and loose_rule and loose_rule.names:
             variant = "untyped"  # "diabetes" is coded as type 2 only by convention
+        implied, vague = self._implied(named | stems), self._rules.vague_by_word
+        specific_for = frozenset([*facts.specific_for, *(vague[word] for word in implied if word in vague)])
         return Meaning(
             Identity(root, variant, side),
             code,
             name,
             stems,
             named,
-            self._implied(named | stems),
+            implied,
             course,
-            generic,
+            loose_rule,
+            frozenset(rule for rule in specific_for if rule is not loose_rule),
             is_term=is_term,
             in_family=family is not None,
             is_plain=family is not None and code == family.plain,
@@ -192,8 +197,8 @@ class Meanings:
             return _Name(_capitalised(words), " ".join(sorted(stems)), is_term=False)
         title = self.terminology.title(facts.sideless) or text
         said = self._implied(self._stems(title) | all_stems)
-        name = next((term.name for term, phrases in facts.terms if phrases[0] <= said), None)
-        return _Name(name or _capitalised(_CODING_TALK.sub("", title)), "", is_term=name is not None)
+        name = next((term.name for term, phrases in facts.terms if phrases[0] <= said), "")
+        return _Name(name or _capitalised(_CODING_TALK.sub("", title)), "", is_term=bool(name))
 
 
 def _capitalised(text: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from care_etl.problems.meanings import Meaning, Meanings
-from care_etl.problems.rules import Cues, Generic
+from care_etl.problems.rules import Cues, LooseName
 from care_etl.publish.notes import PublishedNote
 from care_etl.records import PROBLEM_CATEGORIES, Concept
 
@@ -35,7 +35,7 @@ class Mention:
     copied: bool
     rank: int
     """Within a note, the higher rank has the last word."""
-    generic: Generic | None
+    loose_rule: LooseName | None
     role: Role = "affirms"
     is_past: bool = False
     in_remission: bool = False
@@ -58,16 +58,14 @@ class Mention:
         concept = self.concept
         return None if concept.confidence is None else concept.confidence * (concept.code_confidence or 1)
 
-    @property
-    def sentence(self) -> str:
+    def sentence(self, reach: int) -> str:
+        """As far as `reach` characters to either side."""
         start, end = self.concept.sentence or (self.concept.start, self.concept.end)
-        return self.note.text[start:end]
+        return self.note.text[max(start, self.concept.start - reach) : min(end, self.concept.end + reach)]
 
     @property
     def surroundings(self) -> str:
-        """The nearer part of its sentence, in lower case."""
-        start, end = self.concept.sentence or (self.concept.start, self.concept.end)
-        return self.note.text[max(start, self.concept.start - _FAR) : min(end, self.concept.end + _FAR)].lower()
+        return self.sentence(_FAR).lower()
 
 
 def read_mentions(note: PublishedNote, order: int, copied: set[tuple[int, int]], meanings: Meanings) -> list[Mention]:
@@ -85,12 +83,12 @@ def read_mentions(note: PublishedNote, order: int, copied: set[tuple[int, int]],
             found = meanings.denied(text[start:end], is_symptom, side)
         else:
             found = [meanings.of(concept.code, text[start:end], is_symptom, side)]
-        generic = found[0].generic
-        if not generic and not place and (rule := meanings.loose_rule(found[0])):
+        loose_rule = found[0].loose_rule
+        if not loose_rule and not place and (rule := meanings.rule_for_words(found[0])):
             is_guess = (concept.code_confidence or 1) < _SURE_CODE
-            generic = rule if is_guess or _REFERS_BACK.search(before) else None
+            loose_rule = rule if is_guess or _REFERS_BACK.search(before) else None
         rank = _RANKS.get(concept.section or "", NARRATIVE)
-        mention = Mention(note, order, number, concept, found, concept.sentence in copied, rank, generic)
+        mention = Mention(note, order, number, concept, found, concept.sentence in copied, rank, loose_rule)
         if concept.assertion == "present":
             _read_statement(mention, before, after, cues)
         elif concept.assertion == "uncertain":

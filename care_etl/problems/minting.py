@@ -1,7 +1,7 @@
 """Gives each problem the key that it had before, or mints one."""
 
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count
 
 from care_etl.chart import Chart, MintedKey
@@ -46,12 +46,17 @@ def _spelled(identity: Identity) -> str:
     return "|".join(identity).rstrip("|")
 
 
+@lru_cache(maxsize=20_000)
+def _hashed(identity: Identity, keys: Keys) -> str:
+    return keys.derive("identity", _spelled(identity))
+
+
 class _Marks:
     """They are keyed hashes, so that a note's purge leaves no diagnosis behind in them."""
 
     def __init__(self, problems: list[Problem], keys: Keys) -> None:
         self._keys = keys
-        self.identities = {problem: keys.derive("identity", _spelled(problem.group.identity)) for problem in problems}
+        self.identities = {problem: _hashed(problem.group.identity, keys) for problem in problems}
         self.by_identity = {identity: problem for problem, identity in self.identities.items()}
 
     def anchor(self, mention: Mention) -> str:

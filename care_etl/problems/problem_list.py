@@ -1,6 +1,5 @@
 """A patient's problems, as a function of their notes."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
@@ -50,9 +49,8 @@ def build_problems(notes: list[PublishedNote], meanings: Meanings) -> list[Probl
             head = replace(head, course=Course())  # once called chronic, it stays so
         status = decide(group, counted, head, today, meanings.cues)
         if status.certainty == "uncertain" and discharges.dropped(status.basis, group.mentions[-1]):
-            status = replace(status, clinical="inactive", reason="dropped")
-        labels = Counter(mention.concept.label for mention in own)
-        kind = "disease" if labels["disease"] >= labels["symptom"] else "symptom"
+            status = status.earlier or replace(status, clinical="inactive", reason="dropped")
+        kind = "disease" if 2 * [mention.concept.label for mention in own].count("disease") >= len(own) else "symptom"
         problems.append(Problem(group, counted, head, kind, status, best_chance(m.confidence for m in own)))
     return problems
 
@@ -64,6 +62,8 @@ def best_chance(chances: Iterable[float | None]) -> float | None:
 
 def _head(own: list[Mention], today: date | None) -> Meaning:
     """The latest wording that is certain, still holds, and is not a looser form of another."""
+    if len(own) == 1:
+        return own[0].meaning
     certain = [mention for mention in own if mention.role != "suspects"] or own
     holding = [mention for mention in certain if not _is_spent_flare(mention, today)] or certain
     latest_first = sorted(holding, key=lambda mention: (-mention.note_order, mention.role == "recalls", -mention.rank))

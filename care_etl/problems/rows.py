@@ -16,6 +16,9 @@ from care_etl.resources import ModelFiles
 from care_etl.store.keys import Keys
 from care_etl.store.schema import TableRow
 
+_LONGEST_QUOTE = 1000
+"""To each side, or a note with no full stop would be stored once for each of its mentions."""
+
 
 def problem_rows(chart: Chart, notes: list[PublishedNote], keys: Keys, files: ModelFiles) -> Iterator[TableRow]:
     """Adds the keys that it mints to `chart.problem_keys`."""
@@ -33,7 +36,7 @@ def problem_rows(chart: Chart, notes: list[PublishedNote], keys: Keys, files: Mo
                 "mention_key": mention.note.mention_key(mention.number),
                 "note_key": mention.note.key,
                 "patient_key": chart.key,
-                "sentence": mention.sentence,
+                "sentence": mention.sentence(_LONGEST_QUOTE),
                 "note_date": mention.note.date,
                 "role": "ends" if mention.is_denial and problem.status.certainty == "present" else mention.role,
                 "copied_forward": mention.copied,
@@ -74,7 +77,7 @@ def _columns(problem: Problem, meanings: Meanings) -> dict[str, object]:
         "confidence": problem.confidence,
         "code_confidence": code and best_chance(m.concept.code_confidence for m in counted if m.meaning.code == code),
         "doubt": doubt,
-        "history_only": all(mention.is_past for mention in counted),
+        "history_only": status.reason == "history",
         "status_reason": status.reason,
         "status_noted": None if status.reason == "lapsed" else status.basis.note.date,
         "note_count": len({mention.note_order for mention in problem.group.mentions if not mention.copied}) or 1,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from care_etl.coding.words import Words
 from care_etl.errors import CareEtlError
-from care_etl.problems.code_ranges import CodeRanges
+from care_etl.problems.code_ranges import CodeRanges, CodeTable
 from care_etl.resources import ModelFiles
 
 _COURSES, _FAMILIES, _GENERICS = "problem_courses.tsv", "problem_families.tsv", "problem_generics.tsv"
@@ -25,12 +25,11 @@ class Course(NamedTuple):
 
 class Family(NamedTuple):
     plain: str
-    codes: CodeRanges
     flares: CodeRanges
 
 
 @dataclass(frozen=True, eq=False)
-class Generic:
+class LooseName:
     reach: str
     names: tuple[Stems, ...]
     codes: CodeRanges
@@ -40,32 +39,29 @@ class Generic:
         if self.reach == "later":
             return code in self.codes and any(name <= stems for name in self.names)
         if self.names:
-            return stems in self.names and (code is None or not self.codes or code in self.codes)
+            return stems in self.names and (code is None or not self.codes.bounds or code in self.codes)
         return code in self.codes
 
 
 class Rules:
     def __init__(self, files: ModelFiles, words: Words) -> None:
-        """Each list has its last row first, so that a site's rows win."""
-        self._courses = [
+        self.courses = CodeTable(
             (CodeRanges.parse(codes, _COURSES), _course(course))
             for course, codes in files.rows(_COURSES, "course", "codes")
-        ][::-1]
-        self._families = [
-            Family(plain, CodeRanges.parse(codes, _FAMILIES), CodeRanges.parse(flares, _FAMILIES))
-            for plain, codes, flares in files.rows(_FAMILIES, "plain", "codes", "flares")
-        ][::-1]
-        self.generics = [_generic(words, *row) for row in files.rows(_GENERICS, "reach", "words", "codes", "specific")][
-            ::-1
-        ]
-        self.passing = self.course(_ANY_SYMPTOM) or Course()
+        )
+        self.passing = self.courses.last(_ANY_SYMPTOM) or Course()
         """The course of a symptom, or of an "acute" disease, whose code has no row."""
-
-    def course(self, code: str | None) -> Course | None:
-        return next((course for codes, course in self._courses if code in codes), None)
-
-    def family(self, code: str) -> Family | None:
-        return next((family for family in self._families if code in family.codes), None)
+        self.families = CodeTable(
+            (CodeRanges.parse(codes, _FAMILIES), Family(plain, CodeRanges.parse(flares, _FAMILIES)))
+            for plain, codes, flares in files.rows(_FAMILIES, "plain", "codes", "flares")
+        )
+        loose = [_loose_name(words, *row) for row in files.rows(_GENERICS, "reach", "words", "codes", "specific")]
+        self.loose_by_code = CodeTable((rule.codes, rule) for rule in loose)
+        self.loose_by_specific_code = CodeTable((rule.specific, rule) for rule in loose)
+        self.loose_by_words = {name: rule for rule in loose if rule.reach != "later" for name in rule.names}
+        self.vague_by_word = {
+            min(name): rule for name, rule in self.loose_by_words.items() if rule.reach == "note" and len(name) == 1
+        }
 
 
 def _course(text: str) -> Course:
@@ -76,18 +72,18 @@ def _course(text: str) -> Course:
     return Course(is_lifelong=text == "lifelong")
 
 
-def _generic(words: Words, reach: str, names: str, codes: str, specific: str) -> Generic:
+def _loose_name(words: Words, reach: str, names: str, codes: str, specific: str) -> LooseName:
     if reach not in _REACHES:
         raise CareEtlError(f"{_GENERICS} has the reach {reach[:20]!r}. Write one of: {', '.join(_REACHES)}.")
     stems = tuple(frozenset(words.stems(name)) for name in names.split("|") if name)
-    return Generic(reach, stems, CodeRanges.parse(codes, _GENERICS), CodeRanges.parse(specific, _GENERICS))
+    return LooseName(reach, stems, CodeRanges.parse(codes, _GENERICS), CodeRanges.parse(specific, _GENERICS))
 
 
 class Cues:
     """Patterns over lower-case text. `before` ones match at the end of what precedes a mention."""
 
     def __init__(self, files: ModelFiles) -> None:
-        phrases = defaultdict(list)
+        phrases: dict[str, list[str]] = defaultdict(list)
         for meaning, cues in files.rows("problem_cues.tsv", "meaning", "cues"):
             phrases[meaning] += [re.escape(cue.strip().lower()) for cue in cues.split("|") if cue.strip()]
         cue = {meaning: rf"\b(?:{'|'.join(found)})\b".replace(r"\ ", r"\s+") for meaning, found in phrases.items()}

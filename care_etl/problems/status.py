@@ -7,10 +7,10 @@ from typing import Literal
 
 from care_etl.problems.grouping import Group
 from care_etl.problems.meanings import Meaning
-from care_etl.problems.mentions import ADMISSION, ASSESSMENT, Mention
+from care_etl.problems.mentions import ASSESSMENT, NARRATIVE, Mention
 from care_etl.problems.rules import Cues
 
-_PRECEDENCE = {"recalls": 0, "suspects": 1, "refutes": 1, "affirms": 1, "ends": 1}
+_WORK_UP_DAYS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +20,8 @@ class Status:
     reason: Literal["stated", "history", "denied", "lapsed", "dropped"]
     basis: Mention
     """The mention that it rests on."""
+    earlier: "Status | None" = None
+    """While a new episode is suspected: how the last one ended."""
 
     @property
     def is_current(self) -> bool:
@@ -42,6 +44,8 @@ def decide(group: Group, counted: list[Mention], head: Meaning, today: date | No
         and not denial.copied
         and (denial.note.true_date or not first.note.true_date)
     ]
+    if len(counted) == 1 and not denials:
+        return _lapsed(_after_statement(None, first, head, False, cues), head, today)
     status = None
     for _, of_note in groupby(sorted(counted + denials, key=_turn), key=lambda mention: mention.note_order):
         mentions = list(of_note)
@@ -57,8 +61,9 @@ def decide(group: Group, counted: list[Mention], head: Meaning, today: date | No
     return _lapsed(status, head, today)
 
 
-def _turn(mention: Mention) -> tuple[int, int, int, int]:
-    return mention.note_order, _PRECEDENCE[mention.role], mention.rank, mention.number
+def _turn(mention: Mention) -> tuple[int, bool, int, int]:
+    """Within a note, history speaks first, and then the sections from the lowest rank up."""
+    return mention.note_order, mention.role != "recalls", mention.rank, mention.number
 
 
 def _lapsed(status: Status, head: Meaning, today: date | None) -> Status:
@@ -69,32 +74,46 @@ def _lapsed(status: Status, head: Meaning, today: date | None) -> Status:
 
 
 def _after_statement(status: Status | None, mention: Mention, head: Meaning, is_known: bool, cues: Cues) -> Status:
-    """`is_known`: the problem stood before this note, or the note's history gives it."""
     if mention.role == "recalls":
         return _after_history(status, mention, head)
     if mention.role == "ends":
-        if status and status.certainty == "refuted":
-            return status
-        if mention.in_remission:
-            return Status("present", "remission", "stated", mention)
-        if _is_episode(mention.meaning, head):
-            return status or Status("present", "active", "stated", mention)
-        return Status(status.certainty if status else "present", "resolved", "stated", mention)
+        return _after_end(status, mention, head)
     if mention.role == "suspects":
-        if status is None or status.certainty != "present":
-            return Status("uncertain", "active", "stated", mention)
-        if status.clinical == "active":
-            outranks = mention.rank > status.basis.rank and mention.rank >= ASSESSMENT
-            is_hedged = outranks and not (is_known or head.course.is_lifelong or mention.meaning.is_flare)
-            is_hedged = is_hedged and mention.meaning.identity == status.basis.meaning.identity
-        else:
-            is_hedged = not head.is_cancer and (status.basis.note is not mention.note or status.reason == "history")
-        return Status("uncertain", "active", "stated", mention) if is_hedged else status
+        return _after_suspicion(status, mention, head, is_known)
     if status and head.is_cancer and status.clinical == "remission" and not cues.relapse.search(mention.surroundings):
         return status
     if status and status.basis.note is mention.note and _was_ruled_out(status, mention):
         return status
     return Status("present", "active", "stated", mention)
+
+
+def _after_end(status: Status | None, mention: Mention, head: Meaning) -> Status:
+    if status and status.certainty == "refuted":
+        return status
+    if mention.in_remission:
+        return Status("present", "remission", "stated", mention)
+    if _is_episode(mention.meaning, head):
+        return status or Status("present", "active", "stated", mention)
+    return Status(status.certainty if status else "present", "resolved", "stated", mention)
+
+
+def _after_suspicion(status: Status | None, mention: Mention, head: Meaning, is_known: bool) -> Status:
+    """`is_known`: the problem stood before this note, or the note's history gives it."""
+    if status is None or status.certainty != "present":
+        return Status("uncertain", "active", "stated", mention, status and status.earlier)
+    if status.clinical != "active":
+        is_new_episode = status.basis.note is not mention.note or status.reason == "history"
+        return (
+            Status("uncertain", "active", "stated", mention, status)
+            if is_new_episode and not head.is_cancer
+            else status
+        )
+    if is_known or head.course.is_lifelong or mention.meaning.is_flare:
+        return status
+    outranks = mention.rank > status.basis.rank and mention.rank >= ASSESSMENT
+    if outranks and mention.meaning.identity == status.basis.meaning.identity:
+        return Status("uncertain", "active", "stated", mention)
+    return status
 
 
 def _is_episode(meaning: Meaning, head: Meaning) -> bool:
@@ -125,17 +144,25 @@ def _after_denial(status: Status, denial: Mention, head: Meaning, cues: Cues) ->
         return Status("present", "remission", "stated", denial) if status.certainty == "present" else status
     if status.certainty == "uncertain":
         is_too_wide = denial.meaning.is_vague and denial.meaning.stems.isdisjoint(head.implied)
-        return status if is_too_wide else Status("refuted", "inactive", "denied", denial)
-    if status.certainty == "refuted" or status.reason == "history" or not _denies_all_of(denial, head):
+        return status if is_too_wide else status.earlier or Status("refuted", "inactive", "denied", denial)
+    if not status.is_current or not _denies_all_of(denial, head):
         return status
-    is_disease = status.basis.concept.label == "disease"
-    if is_disease and cues.excluded.search((denial.concept.cue or denial.surroundings).lower()):
-        is_about_an_episode = head.course.days is None and "acute" in denial.surroundings
-        return status if is_about_an_episode else Status("refuted", "inactive", "denied", denial)
-    is_later = status.basis.note is not denial.note or denial.rank > max(status.basis.rank, ADMISSION + 1)
-    if status.is_current and is_later and head.course.days:
-        return Status("present", "resolved", "denied", denial)
-    return status
+    if _takes_back(status, denial, head, cues):
+        return Status("refuted", "inactive", "denied", denial)
+    is_later = status.basis.note is not denial.note or denial.rank > max(status.basis.rank, NARRATIVE)
+    return Status("present", "resolved", "denied", denial) if is_later and head.course.days else status
+
+
+def _takes_back(status: Status, denial: Mention, head: Meaning, cues: Cues) -> bool:
+    """An embolism that is ruled out in May says nothing against the one in January, nor "acute" against chronic."""
+    if status.basis.concept.label != "disease":
+        return False
+    if not cues.excluded.search((denial.concept.cue or denial.surroundings).lower()):
+        return False
+    if head.course.days is None:
+        return not (head.is_cancer and cues.relapse.search(denial.surroundings)) and "acute" not in denial.surroundings
+    stated, denied = status.basis.note.true_date, denial.note.true_date
+    return not (stated and denied) or (denied - stated).days <= _WORK_UP_DAYS
 
 
 def _denies_all_of(denial: Mention, head: Meaning) -> bool:

@@ -97,6 +97,25 @@ def test_history_is_not_an_active_problem(patient, note):
     assert patient.problem["clinical_status"] in ("resolved", "inactive")
 
 
+def test_a_new_episode_that_is_ruled_out_leaves_the_old_one(patient):
+    patient.write("PMH: {DVT|dis =I82.409}.", "2026-01-01").write(
+        "Possible {DVT|dis uncertain =I82.409}.", "2026-01-02"
+    )
+    assert patient.state == SUSPECTED
+    assert patient.write("{DVT|dis absent} was ruled out.", "2026-01-03").state == RESOLVED
+    assert patient.problem["history_only"]
+
+
+def test_a_rule_out_months_later_does_not_refute_a_diagnosis(patient):
+    patient.write("Has {pulmonary embolism|dis =I26.99}.", "2026-01-01")
+    assert patient.write("{Pulmonary embolism|dis absent} was ruled out.", "2026-05-01").state == RESOLVED
+
+
+def test_a_sentence_without_end_is_quoted_in_part(patient):
+    patient.write("word " * 2000 + "{gout|dis =M10.9}" + " word" * 2000)
+    assert len(patient.rows("problem_evidence")[0]["sentence"]) == 2004
+
+
 def test_a_cue_belongs_to_the_problem_after_it(patient):
     patient.write("{Asthma|dis =J45.909}, resolved {pneumonia|dis past =J18.9}.")
     assert patient.column("clinical_status") == ["active", "resolved"]
