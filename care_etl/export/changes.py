@@ -83,7 +83,7 @@ class Changes:
 
     def _has_wanted_code(self, problem: Problem) -> bool:
         codes = (problem.code, self._conditions.code(problem))
-        is_included = not self._included or any(code in self._included for code in codes)
+        is_included = not self._target.codes or any(code in self._included for code in codes)
         return is_included and not any(code in self._excluded for code in codes)
 
     def _update(self, problem: Problem, held: Entry | None) -> Change | None:

@@ -47,7 +47,9 @@ class Conditions:
 
     def code(self, problem: Problem) -> str | None:
         """A past cancer or stroke must not be counted as a present one."""
-        is_over = problem.history_only if problem.clinical_status == "remission" else problem.clinical_status != "active"
+        is_over = (
+            problem.history_only if problem.clinical_status == "remission" else problem.clinical_status != "active"
+        )
         if problem.code and is_over and problem.certainty == "present":
             return self._mappings.history_code(problem.code)
         return problem.code

@@ -15,7 +15,7 @@ from care_etl.export.changes import Change, Changes
 from care_etl.export.conditions import Conditions
 from care_etl.export.folders import recover, target_folder, write_folder
 from care_etl.export.ledger import Ledger, open_ledger
-from care_etl.export.log import publish_log
+from care_etl.export.log import audit, publish_log
 from care_etl.export.mappings import Mappings, mapping_files
 from care_etl.export.pending import mark_pending, mark_seen
 from care_etl.export.settings import Target
@@ -61,11 +61,13 @@ def export(home: Home, name: str, target: Target, *, full: bool, dry_run: bool) 
             ledger.commit()
             mark_seen(con, ledger)
             ledger.set_fact("state", state)
+            audit(home, summary)
             try:
                 _deliver(changes, root, target, ledger, summary)
             finally:
                 ledger.rollback()
                 recover(root, ledger)
+                audit(home, summary)
                 publish_log(home, name, ledger.history())
     return summary
 
@@ -101,11 +103,13 @@ def _bind(ledger: Ledger, target: Target, *, full: bool) -> None:
                 f"It has been sent {ledger.fact('identity')} Conditions, which must not be mixed with "
                 f"{target.identity} ones. Set identity back, and add a target with another name."
             )
-        if ledger.fact("receiver") != receiver and not full:
-            raise CareEtlError(
-                f"Its destination was {ledger.fact('receiver')}. "
-                "Set that back, or export once with --full to fill the new one."
-            )
+        if ledger.fact("receiver") != receiver:
+            if not full:
+                raise CareEtlError(
+                    f"Its destination was {ledger.fact('receiver')}. "
+                    "Set that back, or export once with --full to fill the new one."
+                )
+            ledger.drop_withdrawn()  # they would tell the new receiver of patients who are none of its business
     ledger.set_fact("identity", target.identity)
     ledger.set_fact("receiver", receiver)
 

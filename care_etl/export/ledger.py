@@ -108,6 +108,9 @@ class Ledger:
     def doubt_everything(self) -> None:
         self._run("UPDATE conditions SET digest = NULL")
 
+    def drop_withdrawn(self) -> None:
+        self._run("DELETE FROM conditions WHERE withdrawn")
+
     def has_entries(self) -> bool:
         return self._run("SELECT 1 FROM conditions LIMIT 1").fetchone() is not None
 

@@ -1,4 +1,4 @@
-"""Tells analysts what was sent: one small Parquet file beside the warehouse, with no identifier in it."""
+"""Says what was sent, with no identifier: to analysts in a small Parquet file, and to auditors in the vault."""
 
 from datetime import datetime
 from pathlib import Path
@@ -45,6 +45,14 @@ def export_rows(home: Home) -> str:
     if not _path(home).exists():
         publish_log(home, "", [])
     return f"read_parquet({literal(_path(home))}, hive_partitioning = false)"
+
+
+def audit(home: Home, summary: ExportSummary) -> None:
+    """An identified export is logged as it starts and as it ends, so that one that is killed still shows."""
+    if summary.identified:
+        (path := home.vault / "identified-exports.log").touch(0o600)
+        with path.open("ab") as log:
+            log.write(msgspec.json.encode(summary) + b"\n")
 
 
 def publish_log(home: Home, target: str, history: list[ExportSummary]) -> None:
