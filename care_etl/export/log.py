@@ -9,10 +9,10 @@ from filelock import FileLock
 
 from care_etl.export.summary import ExportSummary
 from care_etl.home import Home
-from care_etl.store.duck import literal
 from care_etl.store.files import atomically
 from care_etl.store.parquet import to_arrow
 from care_etl.store.schema import Column, Table
+from care_etl.store.views import rows_in
 
 EXPORTS = Table(
     "exports",
@@ -44,7 +44,7 @@ def export_rows(home: Home) -> str:
     """SQL for the rows of `EXPORTS`. A view over it shows later exports too, without a new catalog."""
     if not _path(home).exists():
         publish_log(home, "", [])
-    return f"read_parquet({literal(_path(home))}, hive_partitioning = false)"
+    return rows_in([_path(home)], EXPORTS.columns)
 
 
 def audit(home: Home, summary: ExportSummary) -> None:

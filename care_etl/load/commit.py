@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from care_etl.analytics.history import history_files
 from care_etl.home import Home
 from care_etl.load.plan import Counts, Plan, Work
 from care_etl.load.rejects import MESSAGES_SHOWN, check_rejects, rejected_rows, rejects_after
@@ -41,6 +42,7 @@ def commit_load(work: Work, base: Manifest) -> LoadSummary:
     check_rejects(work, plan.intake, counts, messages, processed=True)
 
     files = _with_new_files(work, base) | {REJECTS.name: rejects_after(work, base)}
+    files |= history_files(home, files, plan.intake.patients)
     if plan.intake.kind == "compact":
         files = compacted(home, Manifest(files=files), thorough=True)
     else:

@@ -11,7 +11,7 @@ import duckdb
 
 from care_etl.errors import CareEtlError
 from care_etl.home import Home
-from care_etl.publish.tables import WAREHOUSE_TABLES
+from care_etl.publish.tables import PROBLEMS, WAREHOUSE_TABLES
 from care_etl.resources import content_hash, shipped
 from care_etl.store.duck import Connection, connect, literal
 from care_etl.store.files import atomically, make_folder, move_into_place, sync
@@ -102,26 +102,35 @@ def _attach_copy(home: Home) -> Connection:
 
 
 def _build(home: Home, manifest: Manifest, path: Path) -> None:
+    from care_etl.analytics.outside import outside_rows  # it imports Arrow, which a query does not need
+
     with connect() as con:
         # The oldest storage version, so that any client opens it.
         con.execute(f"ATTACH {literal(path)} AS warehouse (STORAGE_VERSION 'v1.0.0'); USE warehouse; BEGIN")
         create_views(con, home, manifest, WAREHOUSE_TABLES)
         for table in WAREHOUSE_TABLES:
             _describe(con, table)
-        for view in _view_files():
+        for table, rows in outside_rows(home).items():
+            con.execute(f"CREATE VIEW {table.name} AS FROM {rows}")
+            _describe(con, table)
+        for view in view_files():
             con.execute(view.read_text("utf-8"))
+        _describe_columns(con, "active_problems", PROBLEMS)
         con.execute(f"CREATE MACRO current_load() AS {manifest.load_id}")
         con.execute("COMMIT; CHECKPOINT warehouse; USE memory; DETACH warehouse")
     _log_of(home.catalog).unlink(missing_ok=True)  # a read-write session's, which must not meet the new catalog
 
 
 def _describe(con: Connection, table: Table) -> None:
-    comments = [f"COMMENT ON VIEW {table.name} IS {literal(f'One row for each {table.grain}.')}"]
-    comments += [f'COMMENT ON COLUMN {table.name}."{c.name}" IS {literal(c.meaning)}' for c in table.columns]
-    con.execute(";".join(comments))
+    con.execute(f"COMMENT ON VIEW {table.name} IS {literal(f'One row for each {table.grain}.')}")
+    _describe_columns(con, table.name, table)
 
 
-def _view_files() -> list[Path]:
+def _describe_columns(con: Connection, view: str, table: Table) -> None:
+    con.execute(";".join(f'COMMENT ON COLUMN {view}."{c.name}" IS {literal(c.meaning)}' for c in table.columns))
+
+
+def view_files() -> list[Path]:
     return sorted(shipped("sql").glob("*.sql"))
 
 
@@ -146,7 +155,7 @@ def _is_fit(home: Home) -> bool:
 
 def _stamp(home: Home) -> str:
     """What a catalog depends on besides its manifest. Views hold absolute paths."""
-    definitions = f"{WAREHOUSE_TABLES}{content_hash(_view_files())}"
+    definitions = f"{WAREHOUSE_TABLES}{content_hash(view_files())}"
     return f"{home.root}\n{hashlib.sha256(definitions.encode()).hexdigest()[:12]}"
 
 

@@ -1,0 +1,36 @@
+"""The tables that each load appends to. They hold no words of a note, so a missed identifier cannot linger in them."""
+
+from care_etl.store.schema import Column, Table
+
+TRACKED = (
+    Column("kind", "VARCHAR", "disease or symptom."),
+    Column("code", "VARCHAR", "The ICD-10-CM code that the problem had after this load."),
+    Column("certainty", "VARCHAR", "present, uncertain or refuted."),
+    Column("clinical_status", "VARCHAR", "active, remission, inactive or resolved."),
+    Column("listed", "BOOLEAN", "Whether it belonged on a problem list."),
+)
+PROBLEM_CHANGES = Table(
+    "problem_changes",
+    "problem and load that added, changed or removed it; `problem_history` is easier to query",
+    ("patient_key", "problem_key", "load_id"),
+    (
+        Column("load_id", "INTEGER", "The load that made the change."),
+        Column("problem_key", "VARCHAR", "The problem; it is no longer in `problems` once it is removed."),
+        Column("patient_key", "VARCHAR", "The patient's pseudonym at the time; a later merge does not rewrite it."),
+        Column("change", "VARCHAR", "added, changed or removed. A removal repeats the last values."),
+        *TRACKED,
+    ),
+    by_patient=False,
+)
+LOAD_FINDINGS = Table(
+    "load_findings",
+    "load and thing counted among the patients whose rows it rebuilt",
+    ("load_id", "measure", "value"),
+    (
+        Column("load_id", "INTEGER", "The load."),
+        Column("measure", "VARCHAR", "assertion (of diseases and symptoms) or problem (active and coded)."),
+        Column("value", "VARCHAR", "The assertion, or the three-character ICD-10-CM category."),
+        Column("count", "BIGINT", "Mentions with that assertion, or patients with that problem."),
+    ),
+    by_patient=False,
+)
