@@ -7,6 +7,7 @@ from care_etl.corrections.labelled import corrected_notes
 from care_etl.evaluation.files import to_json_line
 from care_etl.home import Home
 from care_etl.store.catalog import open_catalog
+from care_etl.store.files import atomically
 
 
 @click.command()
@@ -19,7 +20,7 @@ def command(out: Path, home: Home) -> None:
     """
     open_catalog(home).close()
     lines = [to_json_line(note) for note in corrected_notes(home)]
-    out.touch(0o600)
-    out.chmod(0o600)
-    out.write_bytes(b"".join(lines))
+    with atomically(out, 0o600) as draft:
+        draft.touch(0o600)
+        draft.write_bytes(b"".join(lines))
     click.echo(f"Wrote {len(lines):,} corrected notes to {out}. It holds identifiers: guard it like the vault.")

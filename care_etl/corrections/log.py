@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from care_etl.chart import Chart
-from care_etl.corrections.records import Correction, Step, Undo
+from care_etl.corrections.records import Correction, SetIdentifier, Step, Undo
 from care_etl.home import Home
 
 PUBLISHED_UP_TO = "(corrections)"
@@ -22,6 +22,7 @@ CREATE TABLE IF NOT EXISTS corrections (
     number INTEGER PRIMARY KEY AUTOINCREMENT, subject TEXT, patient_key TEXT, reviewer TEXT, made_at TEXT, step BLOB
 );
 CREATE INDEX IF NOT EXISTS by_subject ON corrections (subject);
+CREATE TABLE IF NOT EXISTS erasures_due (number INTEGER PRIMARY KEY);
 """
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -52,15 +53,35 @@ class CorrectionLog:
     def add(self, subject: str, patient_key: str, reviewer: str, step: Step) -> None:
         self._path.touch(0o600)
         row = (subject, patient_key, reviewer, datetime.now(UTC).isoformat(), msgspec.json.encode(step))
-        self._execute("INSERT INTO corrections VALUES (NULL, ?, ?, ?, ?, ?)", *row)
+        hides_words = self._hides_words(subject, step)
+        with self._transaction() as con:
+            number = con.execute("INSERT INTO corrections VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
+            if hides_words:
+                con.execute("INSERT INTO erasures_due VALUES (?)", [number])
 
-    def after(self, number: int) -> list[Correction]:
-        return self._select("number > ?", number)
+    def _hides_words(self, subject: str, step: Step) -> bool:
+        if isinstance(step, Undo):
+            undone = self.standing([subject]).get(subject, [])[-1:]
+            return any(isinstance(made.step, SetIdentifier) and not made.step.label for made in undone)
+        return isinstance(step, SetIdentifier) and bool(step.label)
+
+    def unpublished(self, watermarks: Mapping[str, str]) -> list[Correction]:
+        """What the snapshot with these watermarks lacks."""
+        return self._select("number > ?", int(watermarks.get(PUBLISHED_UP_TO, 0)))
+
+    def erasures_due(self) -> list[Correction]:
+        """Steps that hid words which old snapshots and exports may still hold."""
+        return self._select("number IN (SELECT number FROM erasures_due)")
+
+    def mark_erased(self, up_to: int) -> None:
+        self._execute("DELETE FROM erasures_due WHERE number <= ?", up_to)
 
     def standing(self, subjects: Iterable[str] | None = None) -> dict[str, list[Correction]]:
         """The steps that were not undone, oldest first, for `subjects` or for all."""
         by_subject: dict[str, list[Correction]] = defaultdict(list)
-        for correction in self.after(0) if subjects is None else self._select(f"subject {_AMONG}", _json(subjects)):
+        for correction in (
+            self._select("true") if subjects is None else self._select(f"subject {_AMONG}", _json(subjects))
+        ):
             if isinstance(correction.step, Undo):
                 del by_subject[correction.subject][-1:]
             else:
@@ -82,7 +103,7 @@ def _json(keys: Iterable[str]) -> str:
 
 def unpublished(home: Home, watermarks: Mapping[str, str]) -> tuple[set[str], dict[str, str]]:
     """The patients with corrections that a snapshot lacks, as after a rollback, and the watermark once it has them."""
-    pending = CorrectionLog(home).after(int(watermarks.get(PUBLISHED_UP_TO, 0)))
+    pending = CorrectionLog(home).unpublished(watermarks)
     watermark = {PUBLISHED_UP_TO: str(pending[-1].number)} if pending else {}
     return {correction.patient_key for correction in pending}, watermark
 

@@ -59,7 +59,7 @@ class Decide(Struct, tag=True):
     verdict: Verdict
     code: str | None
     name: str | None
-    """None for an uncoded problem, which goes by the note's words."""
+    """Only a new code's. The old name may be a note's words, in which an identifier could yet be marked."""
     evidence: dict[str, Evidence]
     """What the reviewer judged, by note key."""
 

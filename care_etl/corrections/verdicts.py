@@ -37,17 +37,24 @@ def with_verdicts(chart: Chart, rows: Iterable[TableRow]) -> Iterator[TableRow]:
             row["reopened"] = False
             made = deciding(chart, str(row["problem_key"])) if chart.corrections else None
             if made and isinstance(made.step, Decide):
-                row |= _ruling(chart, made.step, notes_behind[row["problem_key"]])
+                row |= _ruling(chart, made.step, row, notes_behind[row["problem_key"]])
         yield table, row
 
 
-def _ruling(chart: Chart, step: Decide, notes_behind: set[str]) -> dict[str, object]:
+def _ruling(chart: Chart, step: Decide, row: dict[str, object], notes_behind: set[str]) -> dict[str, object]:
     """A verdict lapses only when none of the text that it was given on is left."""
     judged = [note for note in chart.readable_notes if note.key in step.evidence]
     unchanged = [note for note in judged if text_hash(note.row.text) == step.evidence[note.key].text_hash]
     if not unchanged:
         return {"reopened": True}
-    is_rejected = step.verdict == "rejected"
-    has_news = len(unchanged) < len(judged) or (is_rejected and not notes_behind <= step.evidence.keys())
-    ruling: dict[str, object] = {"review": step.verdict, "reopened": has_news, "listed": not is_rejected}
-    return ruling if is_rejected else ruling | {"code": step.code} | ({"name": step.name} if step.name else {})
+    is_amended = len(unchanged) < len(judged)
+    if step.verdict == "rejected":
+        has_new_evidence = not notes_behind <= step.evidence.keys()
+        return {"review": step.verdict, "listed": False, "reopened": is_amended or has_new_evidence}
+    return {
+        "review": step.verdict,
+        "listed": row["certainty"] != "refuted",
+        "reopened": is_amended or (step.verdict == "accepted" and row["code"] != step.code),
+        "code": step.code,
+        "name": step.name or row["name"],
+    }

@@ -13,17 +13,20 @@ from care_etl.learning.linear import BUCKETS, LinearLayer, softmax
 from care_etl.retrain.examples import Examples
 
 _ROUNDS, _EPOCHS, _STEP = 4, 3, 0.3
-_LEAST_BLAME = 0.5
+_LEAST_SHARE, _SHARE_TO_UNLEARN = 0.1, 0.55
 _SURE = 30  # log odds past which an example pulls no weight
 # SGDClassifier takes no offset, so the odds so far go in as a feature too small to move its huge weight.
 _FROZEN = 1e5
 
 
-def continued(layer: LinearLayer, site: Sequence[Examples], rehearsal: Sequence[Examples]) -> LinearLayer | None:
+def continued(
+    layer: LinearLayer, site: Sequence[Examples], rehearsal: Sequence[Examples], *, guards_recall: bool
+) -> LinearLayer | None:
     """None if the layer makes no mistake on the site's examples.
 
     Only features that occur in those mistakes may move, each at a pace that is the share of its occurrences that are
     mistakes. So a site's own word is learned at once, while a common one, which other notes depend on, barely stirs.
+    With `guards_recall`, only a feature that is nearly always a mistake may come to speak for label 0, "nothing here".
     """
     if not (site_rows := sum(len(part.gold) for part in site)):
         return None
@@ -32,13 +35,16 @@ def continued(layer: LinearLayer, site: Sequence[Examples], rehearsal: Sequence[
     occurrences = scipy.sparse.vstack([_occurrences(part) for part in parts], format="csr")
     doubt = 1 - softmax(scores[:site_rows])[np.arange(site_rows), gold[:site_rows]]
     blame = occurrences[:site_rows].T @ np.where(doubt > 0.5, doubt, 0)
-    if not len(buckets := 1 + np.flatnonzero(blame[1:] >= _LEAST_BLAME)):
+    share = blame / (occurrences.sum(axis=0) + 1)
+    share[0] = 0  # padding
+    if not len(buckets := np.flatnonzero(share >= _LEAST_SHARE)):
         return None
 
-    matrix = occurrences[:, buckets]
-    scale = np.sqrt(blame[buckets] / (matrix.sum(axis=0) + 1))
-    rows = np.flatnonzero(matrix.sum(axis=1))
-    weights = _descend(matrix[rows] @ scipy.sparse.diags_array(scale), scores[rows].astype(np.float64), gold[rows])
+    matrix, scale = occurrences[:, buckets], np.sqrt(share[buckets])
+    rows, one_way = np.flatnonzero(matrix.sum(axis=1)), guards_recall & (share[buckets] < _SHARE_TO_UNLEARN)
+    weights = _descend(
+        matrix[rows] @ scipy.sparse.diags_array(scale), scores[rows].astype(np.float64), gold[rows], one_way
+    )
     hashed = layer.hashed.copy()
     hashed[buckets] += weights * scale[:, None]
     return replace(layer, hashed=hashed)
@@ -54,7 +60,7 @@ def _occurrences(examples: Examples) -> Any:
     return scipy.sparse.csr_array(layout, shape=(count, BUCKETS))
 
 
-def _descend(matrix: Any, scores: Any, gold: Any) -> Any:
+def _descend(matrix: Any, scores: Any, gold: Any, one_way: Any) -> Any:
     """With the other labels' scores held still, a softmax is a logistic regression in each label's weights."""
     weights = np.zeros((matrix.shape[1], scores.shape[1]))
     for seed in range(_ROUNDS):
@@ -72,4 +78,6 @@ def _descend(matrix: Any, scores: Any, gold: Any) -> Any:
             descent.fit(design, is_gold[rows], coef_init=np.append(_FROZEN, np.zeros(matrix.shape[1])))
             weights[:, label] += descent.coef_[0, 1:]
             scores[:, label] += matrix @ descent.coef_[0, 1:]
+        shortfall = np.maximum(weights[:, :1] - weights, 0) * one_way[:, None]
+        weights, scores = weights + shortfall, scores + matrix @ shortfall
     return weights

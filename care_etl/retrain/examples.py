@@ -19,7 +19,12 @@ from care_etl.records import RELATIONS_BY_PAIR, Concept, Identifier, LabelledNot
 from care_etl.relations.pairs import UNRELATED, candidate_pairs, gold_labels
 from care_etl.text.tokens import Indices
 
-_LOCAL_GROUPS = ("word", "neighbours", "shape")
+_LEARNING_GROUPS = {
+    "identifiers": ("word", "neighbours", "shape"),
+    "categories": ("word", "neighbours", "shape"),
+    "assertions": ("word", "neighbours"),
+    "relations": ("word", "neighbours", "between"),
+}
 _IMPOSSIBLE = np.float32(-1e4)
 
 
@@ -39,13 +44,17 @@ class Examples(NamedTuple):
 
 
 def starting_layers(models: Models) -> dict[str, LinearLayer]:
-    """The taggers gain hashed groups, with no weight yet, in which a site's words and formats can be learned."""
-    taggers = {"identifiers": models.identifiers.tagger.layer, "categories": models.concepts.tagger.layer}
-    widened = {
-        name: replace(layer, groups=tuple(dict.fromkeys([*layer.groups, *_LOCAL_GROUPS])))
-        for name, layer in taggers.items()
+    """Each gains the hashed groups that it lacks, with no weight yet."""
+    layers = {
+        "identifiers": models.identifiers.tagger.layer,
+        "categories": models.concepts.tagger.layer,
+        "assertions": models.assertions.layer,
+        "relations": models.relations.layer,
     }
-    return {**widened, "assertions": models.assertions.layer, "relations": models.relations.layer}
+    return {
+        name: replace(layer, groups=tuple(dict.fromkeys([*layer.groups, *_LEARNING_GROUPS[name]])))
+        for name, layer in layers.items()
+    }
 
 
 class Teacher:

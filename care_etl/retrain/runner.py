@@ -95,7 +95,7 @@ def _fit(models: Models, lessons: Sequence[Lesson], folder: Path) -> None:
             if reading and gathered is site:
                 learner.add(reading)
     for name, layer in teacher.layers.items():
-        if learned := continued(layer, site[name], rehearsal[name]):
+        if learned := continued(layer, site[name], rehearsal[name], guards_recall=name == "identifiers"):
             learned.save(folder / f"{name}.npz")
     terminology = Terminology(models.files)
     write_terms(folder, {phrase: code for phrase, code in learner.terms().items() if terminology.is_billable(code)})
