@@ -58,6 +58,10 @@ class Mention:
         concept = self.concept
         return None if concept.confidence is None else concept.confidence * (concept.code_confidence or 1)
 
+    @property
+    def words(self) -> str:
+        return self.note.text[self.concept.start : self.concept.end]
+
     def sentence(self, reach: int) -> str:
         """As far as `reach` characters to either side."""
         start, end = self.concept.sentence or (self.concept.start, self.concept.end)
@@ -110,8 +114,9 @@ def _read_statement(mention: Mention, before: str, after: str, cues: Cues) -> No
     is_history = concept.section in _PAST_LISTS or bool(
         is_disease and cues.history_before.search(before) and not cues.recent_before.search(before)
     )
-    words = mention.note.text[concept.start : concept.end].lower()
-    is_former = cues.former.match(words) or cues.former_before.search(before) or cues.former_after.match(after)
+    is_former = (
+        cues.former.match(mention.words.lower()) or cues.former_before.search(before) or cues.former_after.match(after)
+    )
     is_past = concept.past or bool(is_disease and is_former)
     if is_past and not is_history and meaning.course.days and not cues.long_ago.search(mention.surroundings):
         mention.role = "ends" if concept.past else "recalls"

@@ -10,6 +10,8 @@ from care_etl.problems.mentions import Mention
 from care_etl.problems.problem_list import Problem
 from care_etl.store.keys import Keys
 
+_ANCHOR_REACH = 12  # characters
+
 
 def assign_keys(chart: Chart, problems: list[Problem], keys: Keys) -> dict[Problem, str]:
     """A key follows its problem's identity or, when that changes, the first mention that it was given for.
@@ -60,8 +62,8 @@ class _Marks:
         self.by_identity = {identity: problem for problem, identity in self.identities.items()}
 
     def anchor(self, mention: Mention) -> str:
-        words = mention.note.text[mention.concept.start : mention.concept.end]
-        return self._keys.derive("anchor", mention.note.key, words.lower())
+        """The words around it tell one "stone" from the note's others. Offsets would move with each amendment."""
+        return self._keys.derive("anchor", mention.note.key, mention.sentence(_ANCHOR_REACH), mention.words)
 
     @cached_property
     def by_anchor(self) -> dict[str, Problem]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from care_etl.problems.copies import CopyFinder
+from care_etl.problems.diabetes import retype_complications
 from care_etl.problems.discharges import Discharges
 from care_etl.problems.grouping import Group, group_mentions
 from care_etl.problems.meanings import Meaning, Meanings
@@ -15,7 +16,7 @@ from care_etl.problems.status import Status, counted_mentions, decide
 from care_etl.publish.notes import PublishedNote
 
 _FLARE_DAYS = 30
-_LEAST_IN_ASSESSMENT, _LEAST_ELSEWHERE, _LEAST_IN_PROCEDURE = 0.25, 0.5, 0.9
+_LEAST_IN_ASSESSMENT, _LEAST_ELSEWHERE, _LEAST_UNCODED, _LEAST_IN_PROCEDURE = 0.3, 0.5, 0.7, 0.9
 """The confidence that a listed problem needs. An operation's narrative is full of words that look like diseases."""
 _EXTERNAL_CAUSES = "VWXY"
 _LISTING_SECTIONS = frozenset({"admission_diagnosis", "problem_list"})
@@ -40,6 +41,7 @@ def build_problems(notes: list[PublishedNote], meanings: Meanings) -> list[Probl
         of_note = read_mentions(note, order, copies.copied_sentences(note), meanings)
         mark_remissions(note, of_note, meanings.cues, copies)
         mentions += of_note
+    retype_complications(mentions, meanings)
     today, discharges, problems = notes[-1].true_date if notes else None, Discharges(notes), []
     for group in group_mentions(mentions):
         counted = counted_mentions(group)
@@ -93,7 +95,7 @@ def is_listed(problem: Problem) -> bool:
         return False
     if any(mention.rank >= ASSESSMENT or mention.concept.section in _LISTING_SECTIONS for mention in counted):
         return chance >= _LEAST_IN_ASSESSMENT
-    if head.is_vague or chance < _LEAST_ELSEWHERE:
+    if head.is_vague or chance < (_LEAST_ELSEWHERE if head.code else _LEAST_UNCODED):
         return False
     if all(mention.concept.section == "procedure" for mention in counted):
         return problem.kind == "disease" and head.code is not None and chance >= _LEAST_IN_PROCEDURE

@@ -9,6 +9,7 @@ from care_etl.problems.rules import Cues
 from care_etl.publish.notes import PublishedNote
 
 _NEAR = 48  # characters
+_OPERATIVE_SECTIONS = frozenset({"procedure", "results", "other"})
 _PLACES = frozenset({"in", "within", "elsewhere", "outside", "involving"})
 _CLAUSE_BREAK = re.compile(r"[.;\n]")
 
@@ -22,6 +23,7 @@ def mark_remissions(note: PublishedNote, mentions: list[Mention], cues: Cues, co
     text = note.text.lower()
     if not (cancers or denials or "remission" in text):
         return
+    is_operative = any(concept.section == "procedure" for concept in note.concepts)
     for match in cues.remission.finditer(text):
         lead = text[max(match.start() - _NEAR, 0) : match.end()]
         next_word = text[match.end() : match.end() + _NEAR].split()[:1]
@@ -34,7 +36,7 @@ def mark_remissions(note: PublishedNote, mentions: list[Mention], cues: Cues, co
             subject: Mention | None = beside
         elif beside and beside.concept.start < match.start():
             continue  # "pilonidal cyst, no recurrence"
-        elif _is_local(note, match.start(), next_word):
+        elif _is_local(note, match.start(), next_word, is_operative):
             continue
         else:
             denial = _nearest(denials, match.end())
@@ -42,14 +44,16 @@ def mark_remissions(note: PublishedNote, mentions: list[Mention], cues: Cues, co
                 denial if denial and _shares_sentence(denial, match.start()) else None
             )
         if subject:
-            subject.role, subject.in_remission, subject.is_past, subject.rank = "ends", True, False, DISCHARGE
+            subject.is_past = subject.is_past or subject.role == "recalls"
+            subject.role, subject.in_remission, subject.rank = "ends", True, DISCHARGE
             subject.copied = copies.repeats(note, lead.split())
 
 
-def _is_local(note: PublishedNote, offset: int, next_word: list[str]) -> bool:
+def _is_local(note: PublishedNote, offset: int, next_word: list[str], is_operative: bool) -> bool:
     """No evidence of disease in one organ, or in what a surgeon sees, is not a remission."""
     before = bisect_left(note.concepts, offset, key=lambda concept: concept.start)
-    return note.concepts[max(before - 1, 0)].section == "procedure" or not _PLACES.isdisjoint(next_word)
+    section = note.concepts[max(before - 1, 0)].section
+    return (is_operative and section in _OPERATIVE_SECTIONS) or not _PLACES.isdisjoint(next_word)
 
 
 def _nearest(mentions: list[Mention], offset: int) -> Mention | None:

@@ -64,6 +64,7 @@ def _columns(problem: Problem, meanings: Meanings) -> dict[str, object]:
         doubt = (
             "rule_out" if suspicion.concept.section == "indication" or meanings.cues.rule_out.search(cue) else "hedge"
         )
+    is_recalled = all(mention.is_past or mention.role == "recalls" for mention in counted)
     supporting = [mention for mention in counted if mention.role != "ends" and not mention.is_past] or counted
     return {
         "name": head.name,
@@ -77,7 +78,7 @@ def _columns(problem: Problem, meanings: Meanings) -> dict[str, object]:
         "confidence": problem.confidence,
         "code_confidence": code and best_chance(m.concept.code_confidence for m in counted if m.meaning.code == code),
         "doubt": doubt,
-        "history_only": status.reason == "history",
+        "history_only": status.reason == "history" or (status.clinical == "remission" and is_recalled),
         "status_reason": status.reason,
         "status_noted": None if status.reason == "lapsed" else status.basis.note.date,
         "note_count": len({mention.note_order for mention in problem.group.mentions if not mention.copied}) or 1,

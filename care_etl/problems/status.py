@@ -142,34 +142,32 @@ def _after_history(status: Status | None, mention: Mention, head: Meaning) -> St
 def _after_denial(status: Status, denial: Mention, head: Meaning, cues: Cues) -> Status:
     if denial.in_remission:
         return Status("present", "remission", "stated", denial) if status.certainty == "present" else status
+    names_it = any(_names(meaning, head) for meaning in denial.meanings)
+    stated, denied = status.basis.note.true_date, denial.note.true_date
+    is_same_work_up = not (stated and denied) or (denied - stated).days <= _WORK_UP_DAYS
     if status.certainty == "uncertain":
         is_too_wide = denial.meaning.is_vague and denial.meaning.stems.isdisjoint(head.implied)
-        return status if is_too_wide else status.earlier or Status("refuted", "inactive", "denied", denial)
-    if not status.is_current or not _denies_all_of(denial, head):
+        if names_it or (is_same_work_up and not is_too_wide):
+            return status.earlier or Status("refuted", "inactive", "denied", denial)
+    if not status.is_current:
         return status
-    if _takes_back(status, denial, head, cues):
+    # An embolism that is ruled out in May says nothing against the one in January.
+    if names_it and (is_same_work_up or head.course.days is None) and _takes_back(status, denial, head, cues):
         return Status("refuted", "inactive", "denied", denial)
+    covers_it = names_it or any(m.code and m.named < head.implied and not m.is_vague for m in denial.meanings)
     is_later = status.basis.note is not denial.note or denial.rank > max(status.basis.rank, NARRATIVE)
-    return Status("present", "resolved", "denied", denial) if is_later and head.course.days else status
+    return Status("present", "resolved", "denied", denial) if covers_it and is_later and head.course.days else status
+
+
+def _names(denied: Meaning, head: Meaning) -> bool:
+    """A denial of "COPD exacerbation" is narrower than COPD, and one of "malignancy" is wider than any one cancer."""
+    is_same = denied.identity[:2] == head.identity[:2] and not denied.is_flare and denied.named <= head.implied
+    return is_same or denied.stems == head.stems
 
 
 def _takes_back(status: Status, denial: Mention, head: Meaning, cues: Cues) -> bool:
-    """An embolism that is ruled out in May says nothing against the one in January, nor "acute" against chronic."""
-    if status.basis.concept.label != "disease":
+    """It says "ruled out" of a disease, and not just of an acute episode or a relapse."""
+    near = denial.surroundings
+    if status.basis.concept.label != "disease" or not cues.excluded.search((denial.concept.cue or near).lower()):
         return False
-    if not cues.excluded.search((denial.concept.cue or denial.surroundings).lower()):
-        return False
-    if head.course.days is None:
-        return not (head.is_cancer and cues.relapse.search(denial.surroundings)) and "acute" not in denial.surroundings
-    stated, denied = status.basis.note.true_date, denial.note.true_date
-    return not (stated and denied) or (denied - stated).days <= _WORK_UP_DAYS
-
-
-def _denies_all_of(denial: Mention, head: Meaning) -> bool:
-    """ "No COPD exacerbation" leaves the COPD, and "no pain" in one place leaves a pain in another."""
-    return any(
-        meaning.stems == head.stems
-        or (meaning.identity[:2] == head.identity[:2] and not meaning.is_flare and meaning.named <= head.implied)
-        or (meaning.code and meaning.named < head.implied and not meaning.is_vague)
-        for meaning in denial.meanings
-    )
+    return head.course.days is not None or not ("acute" in near or cues.relapse.search(near))

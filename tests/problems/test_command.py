@@ -3,6 +3,12 @@ from xml.etree import ElementTree
 
 import pytest
 
+from care_etl.problems.frames import patient_frames
+from care_etl.publish.tables import PROBLEM_EVIDENCE, PROBLEM_LINKS, PROBLEMS
+from care_etl.resources import shipped
+from care_etl.store.duck import connect
+from care_etl.store.parquet import to_arrow
+
 PLAN = "ASSESSMENT AND PLAN:\n1. Hypertension <160 & \x1b[31m stable. Continue lisinopril 10 mg daily."
 
 
@@ -41,3 +47,18 @@ def test_a_problem_keeps_its_key_from_load_to_load(site):
     keys = site.column("SELECT problem_key FROM active_problems")
     site.load({"text": "She has type 1 diabetes.", "note_date": "2026-01-01"})
     assert site.query("SELECT problem_key, code FROM active_problems") == [{"problem_key": keys[0], "code": "E10.9"}]
+
+
+def test_a_frame_gives_a_treatments_latest_outcome_and_dosage(patient):
+    patient.write("{Gout|dis #1 =M10.9} despite {Colchicine|med fails:1} {0.6 mg|dose}.", "2026-01-01")
+    patient.write("{Gout|dis #1 =M10.9} eased with {colchicine|med improves:1}.", "2026-01-08")
+    patient.write("Continue {colchicine|med treats:1} for {gout|dis #1 =M10.9}.", "2026-01-15")
+    with connect() as con:
+        for table in (PROBLEMS, PROBLEM_EVIDENCE, PROBLEM_LINKS):
+            con.register(table.name, to_arrow(table.columns, patient.rows(table.name)))
+        con.execute((shipped("sql") / "problem_frames.sql").read_text())
+        [frame] = patient_frames(con, patient.chart.key)
+    assert [(link.name, link.outcome, link.dosage) for link in frame.treatments] == [
+        ("colchicine", "improved", "0.6 mg")
+    ]
+    assert [evidence.decisive for evidence in frame.evidence] == [False, False, True]

@@ -24,6 +24,12 @@ def test_a_key_is_not_given_to_another_problem_of_an_amended_note(patient):
     assert patient.write("{Gout|dis =M10.9} after all.", key="note").column("problem_key") == [key]
 
 
+def test_a_key_follows_its_own_use_of_a_word(patient):
+    patient.write("A {stone|dis =N21.0} in the bladder. Another {stone|dis =N20.1} is in the ureter.")
+    keys = patient.column("problem_key")
+    assert patient.write("{Left ureteral stone|dis =N20.1}.", "2026-01-09").column("problem_key") == keys
+
+
 def test_a_retired_key_does_not_take_over_a_problem_in_use(patient):
     patient.write(LEFT, key="mistake").rows("problems")
     patient.write("Wrong patient.", key="mistake").rows("problems")

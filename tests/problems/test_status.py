@@ -32,6 +32,11 @@ STORIES = {
     "a seizure over": (["Has {epilepsy|dis =G40.909}.", "The {seizure|sym past =R56.9} resolved."], ACTIVE),
     "remission hoped for": (["{Lymphoma|dis =C85.90}: transplant once in remission."], ACTIVE),
     "one organ is clear": (["{Ovarian cancer|dis =C56.9}. No evidence of disease in the liver."], ACTIVE),
+    "what a surgeon sees": (
+        ["Indication: {Ovarian cancer|dis =C56.9}.\nProcedure: {Laparotomy|med}. There was no evidence of disease."],
+        ACTIVE,
+    ),
+    "another tumour ruled out": ([CANCER, "Skin biopsy: {malignancy|dis absent} was ruled out."], ACTIVE),
     "a kind ruled out": (["Has {anemia|dis =D64.9}.", "{Hemolytic anemia|dis absent} was ruled out."], ACTIVE),
     "history revives nothing": (["{Asthma|dis past =J45.909} resolved.", "PMH: {asthma|dis =J45.909}."], RESOLVED),
     "nor what was refuted": (
@@ -114,6 +119,12 @@ def test_a_rule_out_months_later_does_not_refute_a_diagnosis(patient):
 def test_a_sentence_without_end_is_quoted_in_part(patient):
     patient.write("word " * 2000 + "{gout|dis =M10.9}" + " word" * 2000)
     assert len(patient.rows("problem_evidence")[0]["sentence"]) == 2004
+
+
+@pytest.mark.parametrize(("lead", "history_only"), [("History of", True), ("Being treated for", False)])
+def test_a_cancer_in_remission_may_be_only_history(patient, lead, history_only):
+    assert patient.write(lead + " {colon cancer|dis =C18.9}, with no evidence of disease.").state == REMISSION
+    assert patient.problem["history_only"] == history_only
 
 
 def test_a_cue_belongs_to_the_problem_after_it(patient):
