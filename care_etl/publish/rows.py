@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from care_etl.analytics.measurements import measurement_rows
 from care_etl.chart import Chart
 from care_etl.corrections.concepts import corrected_analysis
 from care_etl.corrections.verdicts import note_review, with_verdicts
@@ -20,6 +21,7 @@ def warehouse_rows(chart: Chart, renderer: Renderer, keys: Keys, files: ModelFil
         if note.analysis:
             notes.append(published_note(note, corrected_analysis(chart, note, note.analysis), renderer))
             yield from _note_rows(notes[-1], chart.key, keys, note_review(chart, note))
+            yield from measurement_rows(notes[-1], chart.key)
     yield from with_verdicts(chart, problem_rows(chart, notes, keys, files))
 
 

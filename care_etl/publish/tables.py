@@ -1,6 +1,6 @@
 """The tables that a load writes for analysts. Views over them are in `sql/`."""
 
-from care_etl.analytics.tables import LOAD_FINDINGS, PROBLEM_CHANGES
+from care_etl.analytics.tables import LOAD_FINDINGS, MEASUREMENTS, PROBLEM_CHANGES
 from care_etl.publish.rejected import REJECTED_ROWS
 from care_etl.store.schema import NOTE_KEY, PATIENT_KEY, Column, Table
 
@@ -153,6 +153,6 @@ LOADS = Table(
 )
 
 WAREHOUSE_TABLES = (
-    *(NOTES, MENTIONS, RELATIONS, PROBLEMS, PROBLEM_EVIDENCE, PROBLEM_LINKS),
+    *(NOTES, MENTIONS, RELATIONS, PROBLEMS, PROBLEM_EVIDENCE, PROBLEM_LINKS, MEASUREMENTS),
     *(LOADS, REJECTED_ROWS, PROBLEM_CHANGES, LOAD_FINDINGS),
 )
