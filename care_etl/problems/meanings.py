@@ -16,8 +16,8 @@ from care_etl.resources import ModelFiles
 
 _CATCH_ALL = re.compile(r"\bother\b|not elsewhere classified", re.IGNORECASE)
 _CODING_TALK = re.compile(
-    r", [^,]*(?:unspecified|not specified|not elsewhere|encounter)[^,]*|,? without .*"
-    r"|(?: (?:of|in|at|with))? unspecified\b[^,]*|^Unspecified "
+    r", (?:\w+ )?(?:unspecified|not specified|not elsewhere|encounter)(?! bronchus)[^,]*|,? without .*"
+    r"|(?: of| in| at| with) unspecified (?:site|part|side|type|severity)(?=,|$)|\b[Uu]nspecified "
 )
 _NOT_IMPLIED = frozenset({"pain"})
 """Tenderness supports a code for pain, but it is a sign and not a kind of pain."""

@@ -74,6 +74,11 @@ def test_a_complication_takes_the_type_of_the_patients_diabetes(patient):
     assert patient.write("{T2DM|dis =E11.9}.", "2026-03-01").column("code") == ["E11.40", "E10.9", "E11.9"]
 
 
+def test_a_title_keeps_its_organ(patient):
+    [name] = patient.write("{Sarcomatoid carcinoma|dis =C34.32}.").column("name")
+    assert name == "Malignant neoplasm of lower lobe, bronchus or lung, left"
+
+
 def test_a_later_stage_replaces_an_earlier_one(patient):
     patient.write("{CKD stage 3|dis =N18.30}.", "2024-01-01").write("{CKD stage 4|dis =N18.4}.", "2025-01-01")
     assert patient.write("{CKD|dis =N18.9}.", "2026-01-01").column("code") == ["N18.4"]
