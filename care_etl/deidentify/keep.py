@@ -51,9 +51,7 @@ def is_note_type(value: str, hit: Identifier, vocabulary: Vocabulary) -> bool:
     if hit.label in ("id", "phone"):
         return _LOINC.fullmatch(spelling) is not None
     words = Words(spelling).folded
-    is_plain = all(
-        word.isalpha() and (usage := vocabulary.usage(word)).is_ordinary and not usage.is_name for word in words
-    )
+    is_plain = "".join(words).isalpha() and all(u.is_ordinary and not u.is_name for u in map(vocabulary.usage, words))
     return is_plain and hit.label != "date" and (spelling == value or min(map(len, words), default=0) > 2)
 
 

@@ -44,9 +44,10 @@ class Names:
         usages = [vocabulary.usage(part) for part in parts]
         is_full_name = len(parts) > 1 and all(usage.is_name or not usage.is_ordinary for usage in usages)
         for part, usage in zip(parts, usages, strict=True):
-            is_trusted = not usage.is_ordinary or (
-                usage.is_name and (is_titled or is_full_name or not usage.is_medical)
-            )
+            if usage.is_medical or (usage.is_everywhere and not usage.is_name):
+                is_trusted = usage.is_name and (is_titled or is_full_name)
+            else:
+                is_trusted = usage.is_name or not usage.is_ordinary or is_titled or len(parts) > 1
             if is_trusted and len(part) > 1 and part not in vocabulary.particles and part not in vocabulary.eponyms:
                 self._alone.add(part)
 
@@ -91,7 +92,9 @@ class Names:
             return True
         if self.is_eponym(words, position):
             return False
-        return not usage.is_ordinary or word in vocabulary.eponyms or self._reads_as_name(words, position)
+        is_abbreviation = usage.is_abbreviation and not spelling.istitle() and word not in self._known
+        is_doubtful = (usage.is_ordinary and word not in vocabulary.eponyms) or is_abbreviation
+        return not is_doubtful or self._reads_as_name(words, position)
 
     def _has_partner(self, words: Words, position: int, typos: dict[str, str]) -> bool:
         """Another word of the same name stands beside it, or beyond a middle initial."""

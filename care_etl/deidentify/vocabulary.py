@@ -19,6 +19,8 @@ class Usage(NamedTuple):
     """It is in use as something other than a name: brown, will, cellulitis, Lasix."""
     is_medical: bool
     """That other use is a medical one."""
+    is_abbreviation: bool
+    """It may be one unless it is written as a name is: AKI and Aki."""
     is_everywhere: bool
     """It is among the commonest words of clinical text: may, will, an."""
 
@@ -68,12 +70,12 @@ class Vocabulary:
         is_jargon = (traits["clinical"] > 0.43 and not is_proper) or (
             not is_listed_name and (in_terminology or traits["clinical"] > 0)
         )
-        is_jargon |= len(word) == 3 and traits["clinical"] > 0 and max(traits["surname"], traits["first_name"]) < 0.8
         is_medical = (is_english and in_terminology and traits["clinical"] > 0.43) or (is_jargon and not is_english)
         return Usage(
             is_name=is_name,
             is_first_name=traits["first_name"] > traits["surname"],
             is_ordinary=is_english or is_jargon or word in self.eponyms or len(word) < 3,
             is_medical=is_medical or word in self.eponyms,
+            is_abbreviation=len(word) <= 4 and traits["clinical"] > 0 and not is_proper,
             is_everywhere=traits["common"] > 0.9 and traits["clinical"] > 0.75,
         )

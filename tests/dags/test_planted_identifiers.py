@@ -9,7 +9,6 @@ import sys
 import pyarrow.parquet as pq
 import pytest
 
-
 PLANTED = {
     "patient_id": "PZQ5518230",
     "note_id": "NZQ7730419",
