@@ -15,6 +15,8 @@ _COMMANDS = {
     "problems": ("problems", "Print patients' problem lists."),
     "export": ("export", "Send targets the FHIR Conditions that changed."),
     "deidentify": ("deidentify", "De-identify notes: files in, files out."),
+    "snapshot": ("snapshot", "Write the warehouse as one self-contained DuckDB file."),
+    "pseudonymize": ("pseudonymize", "Give a table of your own the patient keys and date shifts."),
     "status": ("status", "Show freshness, counts, rejects and versions."),
     "rejects": ("rejects", "List or discard the rows that could not be loaded."),
     "replay": ("replay", "Load the rejected rows again."),

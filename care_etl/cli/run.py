@@ -4,6 +4,7 @@ from typing import Any
 import click
 import msgspec
 
+from care_etl.analytics.report import write_report
 from care_etl.cli.export import export_all
 from care_etl.cli.options import home_option
 from care_etl.cli.progress import progress_bar
@@ -29,6 +30,7 @@ def command(inputs: tuple[str, ...], home: Home, **flags: Any) -> None:
     with progress_bar("Loading notes") as progress:
         summary = run(home, inputs, with_flags(home.settings.sources, **flags), progress)
     show_summary(home, summary)
+    click.echo(f"Its report is {write_report(home, summary.load_id)}.")
     export_all(home, target_names(home))
     home_flag = "" if home == Home.at() else f" --home {shlex.quote(str(home.root))}"
     click.echo(f'\nTry next:\n  care-etl query "{_FIRST_QUERY}"{home_flag}')

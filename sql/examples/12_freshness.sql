@@ -1,0 +1,2 @@
+-- How fresh and how complete is today's data?
+SELECT * FROM data_health;
