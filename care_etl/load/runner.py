@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 
 from care_etl.errors import CareEtlError, describe_safely
@@ -128,6 +129,11 @@ def process_shards(work: Work, progress: Progress = unwatched, stages: Sequence[
         for finished in as_completed(running):
             finished.result()
             progress(done := done + running[finished], total)
+    except BrokenProcessPool:
+        raise CareEtlError(
+            "A worker process was killed, most likely for lack of memory, and nothing was published. "
+            "Lower workers under [load] in care-etl.toml."
+        ) from None
     finally:
         pool.shutdown(cancel_futures=True)
 
