@@ -13,13 +13,15 @@ from care_etl.assertions.outcomes import OUTCOMES
 from care_etl.learning.lexicon import Lexicon
 from care_etl.learning.linear import LinearLayer
 from care_etl.learning.tagger import tag_names
+from care_etl.models import Models
 from care_etl.records import CATEGORIES, IDENTIFIER_CLASSES, LabelledNote
 from care_etl.relations.pairs import PAIR_LABELS
 from care_etl.resources import ModelFiles
-from training import data
+from training import data, layers
 from training.batches import IGNORED, Batch, Stream
 from training.networks import PairEncoder, TokenEncoder, export
 from training.plain_text import plain_passages
+from training.teacher import taught_notes
 from training.variation import Variation
 
 _RATE = 4e-3
@@ -50,7 +52,7 @@ class IdentifierModel(nn.Module):
 class ConceptModel(nn.Module):
     def __init__(self, vector_size: int, width: int = 128) -> None:
         super().__init__()
-        self.encoder = TokenEncoder(vector_size, width, dropout=0.2)
+        self.encoder = TokenEncoder(vector_size, width, dropout=0.25)
         self.pairs = PairEncoder(2 * width)
         self.categories = nn.Linear(2 * width, len(tag_names(CATEGORIES)))
         self.assertions = nn.Linear(2 * width, len(OUTCOMES))
@@ -118,7 +120,7 @@ def _prepare(out: Path) -> tuple[Random, Lexicon, list[LabelledNote], list[Label
     return Random(data.SEED), Lexicon(ModelFiles((out,)).weights("lexicon.npz")), public, written
 
 
-def build_identifiers(out: Path, epochs: int = 40) -> None:
+def build_identifiers(out: Path, epochs: int = 30) -> None:
     random, lexicon, public, written = _prepare(out)
     variation, plain = Variation(public + written, random), plain_passages()
 
@@ -131,8 +133,18 @@ def build_identifiers(out: Path, epochs: int = 40) -> None:
     model.save(out, fit(model, draw_epoch, lexicon, epochs, random))
 
 
-def build_concepts(out: Path, epochs: int = 24) -> None:
+def build_concepts(out: Path, teacher_epochs: int = 12, student_epochs: int = 12) -> None:
+    """Trains on the labels; then goes on with unlabelled reports too, as labelled by all that it has become."""
     random, lexicon, public, written = _prepare(out)
-    variation = Variation(public + written, random)
-    model = ConceptModel(lexicon.vector_size)
-    model.save(out, fit(model, lambda: list(map(variation.for_concepts, public + written)), lexicon, epochs, random))
+    variation, model = Variation(public + written, random), ConceptModel(lexicon.vector_size)
+    taught: list[LabelledNote] = []
+
+    def draw_epoch() -> list[LabelledNote]:
+        # Real reports outnumber the terse notes, which are the harder kind.
+        notes = public + written + random.sample(written, len(written) // 2) + random.sample(taught, len(taught) // 4)
+        return [variation.for_concepts(note) for note in notes]
+
+    model.save(out, fit(model, draw_epoch, lexicon, teacher_epochs, random))
+    layers.build(out)
+    taught += taught_notes(Models(ModelFiles((out,))))
+    model.save(out, fit(model, draw_epoch, lexicon, student_epochs, random))

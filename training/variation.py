@@ -64,7 +64,7 @@ class Variation:
         return self._retyped(rewritten(note, [*refilled, *self._swaps(note, 0.25), *self._other_words(note)]), 0.1)
 
     def for_concepts(self, note: LabelledNote) -> LabelledNote:
-        return tagged(self._retyped(rewritten(note, self._swaps(note, 0.12)), 0.04))
+        return tagged(self._retyped(rewritten(note, self._swaps(note, 0.15)), 0.04))
 
     def _other_words(self, note: LabelledNote) -> list[tuple[Span, str]]:
         """Ordinary words in odd places, so that a word is not taken for a name just for being unexpected."""

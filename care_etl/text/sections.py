@@ -37,12 +37,22 @@ class SectionNames:
         name, has_colon = match[1], match[2] == ":"
         stands_alone = not text[match.end(1) : match.end() + 8].replace("\r", "\n").partition("\n")[0].strip(" \t:*=")
         section = self._sections.get(_key(name))
+        if section is None and has_colon and gap >= Gap.LINE and name.isupper():
+            section = self._by_last_words(name)
         if section is None:
             opens_block = gap >= Gap.PARAGRAPH and name.isupper() and has_colon
             return Heading(UNKNOWN_SECTION, start, stands_alone) if opens_block else None
         if section == _SUBHEADING or not (has_colon or (gap >= Gap.LINE and not name.endswith("."))):
             return None
         return Heading(section, match.end(), stands_alone)
+
+    def _by_last_words(self, name: str) -> str | None:
+        """An unlisted heading such as "TREATMENT RECOMMENDATIONS" is of the kind that it ends in."""
+        words = _NOT_LETTERS.split(name.lower())
+        endings = ("".join(words[first:]) for first in range(1, len(words)))
+        return next(
+            (self._sections[ending] for ending in endings if len(ending) > 3 and ending in self._sections), None
+        )
 
     @staticmethod
     def continues(heading: Heading, gap: int) -> bool:
