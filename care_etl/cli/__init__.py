@@ -1,12 +1,12 @@
 """The `care-etl` command. Each subcommand is the `command` of a module here, imported only when it is used."""
 
-import os
 import sys
 from importlib import import_module
 
 import click
 
 from care_etl.errors import CareEtlError, describe_safely
+from care_etl.process import prepare_process
 
 # name: (module, one line of help)
 _COMMANDS = {
@@ -25,6 +25,8 @@ _COMMANDS = {
     "rollback": ("rollback", "Return to an earlier load."),
     "purge": ("purge", "Remove patients from every file, for good."),
     "compact": ("compact", "Merge small files and remove expired ones."),
+    "install-dags": ("install_dags", "Copy the DAG files into an Airflow deployment."),
+    "airflow": ("local_airflow", "Start a local Airflow with the DAGs, on loopback."),
     "annotate": ("annotate", "Label the notes of a JSON Lines file."),
     "evaluate": ("evaluate", "Measure the models on labelled notes."),
     "review": ("review", "Read and correct problem lists and notes in the browser."),
@@ -66,7 +68,5 @@ def cli() -> None:
 
 
 def main() -> None:
-    # Work is spread over cores by shard; idle BLAS threads only burn them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.umask(os.umask(0) | 0o007)  # whatever a library writes is not for the world either
+    prepare_process()
     sys.exit(cli(prog_name="care-etl"))

@@ -1,1 +1,1 @@
-"""What the Airflow tasks do. Importing this loads no model and no Airflow."""
+"""What the Airflow tasks do, and a local Airflow to try them in. No module here loads a model when it is imported."""

@@ -1,11 +1,12 @@
 import json
-import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
-from care_etl.resources import shipped
+from care_etl.scheduler.local import own_environment
 
 
 class Airflow:
@@ -13,25 +14,27 @@ class Airflow:
 
     def __init__(self, folder):
         self.folder = folder
-        self.environment = {
-            "AIRFLOW_HOME": str(folder),
-            "AIRFLOW__CORE__DAGS_FOLDER": str(shipped("dags")),
-            "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
-        }
         self.cli("db", "migrate")
 
-    def cli(self, *arguments, succeeds=True, **environment):
-        command = [sys.executable, "-m", "airflow", *arguments]
-        variables = os.environ | self.environment | environment
+    def python(self, *arguments, succeeds=True, **environment):
+        variables = own_environment(self.folder, {"CARE_ETL__RETRY_SECONDS": 0}) | environment
+        command = [sys.executable, *map(str, arguments)]
         result = subprocess.run(command, env=variables, cwd=self.folder, capture_output=True, text=True)
         output = result.stdout + result.stderr
         assert (result.returncode == 0) == succeeds, output[-6000:]
         return output
 
+    def cli(self, *arguments, **options):
+        return self.python("-m", "airflow", *arguments, **options)
+
     def load(self, home, *inputs, **options):
         """Runs `care_etl_load` and returns all that it printed."""
         parameters = json.dumps({"home": str(home), "inputs": [str(path) for path in inputs]})
         return self.cli("dags", "test", "care_etl_load", "--conf", parameters, **options)
+
+    def query(self, sql, *parameters):
+        with closing(sqlite3.connect(self.folder / "airflow.db")) as database:
+            return database.execute(sql, parameters).fetchall()
 
 
 @pytest.fixture(scope="session")

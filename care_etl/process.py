@@ -1,0 +1,9 @@
+"""What a process sets before it touches a home, whether it is a command or an Airflow task."""
+
+import os
+
+
+def prepare_process() -> None:
+    # Work is spread over cores by shard; idle BLAS threads only burn them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.umask(os.umask(0) | 0o007)  # whatever a library writes is not for the world either
