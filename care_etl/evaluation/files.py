@@ -1,28 +1,45 @@
-"""Reads and writes labelled notes as JSON Lines."""
+"""Reads labelled notes in any format that we know, and writes them as JSON Lines."""
 
 import gzip
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
 from care_etl.errors import CareEtlError
+from care_etl.evaluation.brat import read_brat
+from care_etl.evaluation.i2b2 import read_2010, read_xml
 from care_etl.evaluation.inline import parse_notes
 from care_etl.records import LabelledNote
 
+_CORPUS_READERS: dict[str, Callable[[Path], Iterable[LabelledNote]]] = {
+    ".ann": lambda path: [read_brat(path)],
+    ".con": lambda path: [read_2010(path)],
+    ".xml": read_xml,
+}
+
 
 def read_labelled(path: Path) -> Iterator[LabelledNote]:
+    """One file, read by its suffix, or every brat and i2b2 file under a folder."""
+    files = sorted(file for file in path.rglob("*") if file.suffix in _CORPUS_READERS) if path.is_dir() else [path]
+    if not files:
+        raise CareEtlError(f"{path} holds no .ann (brat), .con or .xml (i2b2) file. Name JSON Lines files themselves.")
+    for file in files:
+        try:
+            yield from _CORPUS_READERS.get(file.suffix, _read_lines)(file)
+        except (UnicodeDecodeError, gzip.BadGzipFile, EOFError):
+            raise CareEtlError(f"{file} or its text is not whole UTF-8 text. Save it as UTF-8.") from None
+
+
+def _read_lines(path: Path) -> Iterator[LabelledNote]:
     """JSON Lines, plain or gzipped; or a `.txt` batch of notes labelled inline."""
-    try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as lines:
-            if path.suffix == ".txt":
-                yield from parse_notes(lines.read())
-                return
-            for number, line in enumerate(lines, 1):
-                if line.strip():
-                    yield _decode(line, f"{path}, line {number}")
-    except (UnicodeDecodeError, gzip.BadGzipFile, EOFError):
-        raise CareEtlError(f"{path} is not whole UTF-8 text. Save it as UTF-8, plain or gzipped.") from None
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as lines:
+        if path.suffix == ".txt":
+            yield from parse_notes(lines.read())
+            return
+        for number, line in enumerate(lines, 1):
+            if line.strip():
+                yield _decode(line, f"{path}, line {number}")
 
 
 def _decode(line: str, where: str) -> LabelledNote:
