@@ -9,7 +9,7 @@ from care_etl.load.plan import Counts
 from care_etl.operations.status import Status, read_status
 
 _NEXT_STEPS = {
-    "purge": "A purge is unfinished. If it is not running, `care-etl purge` with the same ids finishes it.",
+    "purge": "A purge is unfinished. If it is not running, `care-etl purge`, with no id, finishes it.",
     "backfill": "A backfill is unfinished. If it is not running, repeat its command.",
     "scheduled load": "A scheduled load has started and is not yet published.",
 }

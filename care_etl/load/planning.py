@@ -94,6 +94,7 @@ def make_plan(work: Work, intake: Intake, base: Manifest, workers: int) -> Plan:
         counts = judge(con, intake, home.settings.load, Keys.of(home))
         check_rejects(work, intake, counts, intake.reject_messages, processed=False)
         plan = Plan(intake, base.load_id, version, counts, _write_shards(con, work, workers), _add(con, work, base))
+    work.save("version", version)  # all that a shard needs of a plan, which may list millions of patients
     work.save("plan", plan)
     return plan
 

@@ -57,7 +57,7 @@ def reject_row(reject: Reject, keys: Keys, settings: SourceSettings) -> dict[str
     }
 
 
-def _if_readable(read: Callable[[str], _Value], column: str) -> _Value | None:
+def _if_readable(read: Callable[[str], _Value | None], column: str) -> _Value | None:
     with suppress(RowFault):
         return read(column)
     return None

@@ -28,14 +28,14 @@ from care_etl.store.vault_tables import CHARTS, RAW_NOTES, REJECTS
 
 def process_shard(work: Work, shard: int, stages: Sequence[str] = STAGES) -> None:
     """Run consecutive `stages`. It is safe to repeat: a stage reads what the one before it saved."""
-    home, plan, keys = work.home, work.plan, Keys.of(work.home)
+    home, version, keys = work.home, work.restore("version", str), Keys.of(work.home)
     if (position := STAGES.index(stages[0])) == 0:
         charts = _read_charts(work, shard, keys)
         attach_corrections(home, charts)
     else:
         charts = work.restore(f"{shard}.{STAGES[position - 1]}", list[Chart])
-    models = load_models(home.model_files, plan.version)
-    steps = Stages(models, plan.version)
+    models = load_models(home.model_files, version)
+    steps = Stages(models, version)
     rows: list[TableRow] = []
     for chart in charts:
         for stage in stages:

@@ -17,6 +17,7 @@ from care_etl.operations.superseded import erase_superseded_rows
 from care_etl.store.catalog import catalog_links, current_manifest
 from care_etl.store.duck import Connection
 from care_etl.store.erasure import erase_rows, every_row
+from care_etl.store.files import atomically
 from care_etl.store.keys import Keys
 from care_etl.store.parquet import register_keys
 from care_etl.store.schema import STALE
@@ -44,7 +45,7 @@ class PurgeSummary(Struct):
 
 
 def unfinished_purge(home: Home) -> Path:
-    """It exists while a purge runs, and after one that was cut short."""
+    """It lists the keys while a purge runs, and after one that was cut short."""
     return home.vault / "purge-unfinished"
 
 
@@ -53,10 +54,12 @@ def purge(home: Home, patient_ids: Iterable[str], *, allow_unknown: bool = False
     if not (home.vault / "manifests").is_dir():
         raise CareEtlError(f"{home.root} holds no notes, so nothing was purged. Pass the right --home.")
     with exclusively(home):
-        keys = list(map(Keys.of(home).patient, patient_ids))
+        keys, marker = list(map(Keys.of(home).patient, patient_ids)), unfinished_purge(home)
         if not allow_unknown:
             _check_known(home, keys)
-        unfinished_purge(home).touch(0o600)
+        keys += marker.read_text().split() if marker.exists() else []
+        with atomically(marker, 0o600) as draft:
+            draft.write_text(" ".join(keys))
         sweep(home, everything=True)
         with started(home) as (work, base):
             load_id = complete(work, base, Intake("purge", purged=keys)).load_id
@@ -67,7 +70,7 @@ def purge(home: Home, patient_ids: Iterable[str], *, allow_unknown: bool = False
             if link.name != str(load_id):
                 link.unlink()
     forget_patients(home, purged)
-    unfinished_purge(home).unlink(missing_ok=True)
+    marker.unlink(missing_ok=True)
     return PurgeSummary(load_id, notes, files)
 
 

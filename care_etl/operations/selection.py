@@ -44,8 +44,8 @@ class Selection:
         types = ", ".join(f"lower({literal(name)})" for name in self.note_types)
         patients = ", ".join(literal(merges.survivor(keys.patient(given))[0]) for given in self.patient_ids)
         conditions = (
-            self.since and f"note_date >= {literal(self.since)}",
-            self.until and f"note_date <= {literal(self.until)}",
+            f"note_date >= {literal(self.since)}" if self.since else "",
+            f"note_date <= {literal(self.until)}" if self.until else "",
             types and f"lower(note_type) IN ({types})",
             patients and f"patient_key IN ({patients})",
         )

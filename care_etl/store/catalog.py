@@ -45,15 +45,21 @@ def no_warehouse(home: Home) -> CareEtlError:
 
 def commit(home: Home, manifest: Manifest) -> None:
     """Make `manifest` the current state. The caller holds the home's lock."""
+    drop_uncommitted(home, manifest.load_id)
     pending = pending_catalog(home, manifest.load_id)
-    for left_by_a_crash in (manifest_path(home, manifest.load_id), pending, _log_of(pending)):
-        left_by_a_crash.unlink(missing_ok=True)
     _build(home, manifest, pending)
     sync(home.warehouse)
     write_manifest(home, manifest)
     move_into_place(pending, home.catalog)
     with suppress(OSError):  # the load is published; the next command makes up for anything missed here
         _record(home, manifest)
+
+
+def drop_uncommitted(home: Home, load_id: int) -> None:
+    """The manifest goes first: without the pending catalog beside it, it would count as committed."""
+    pending = pending_catalog(home, load_id)
+    for left_by_a_crash in (manifest_path(home, load_id), pending, _log_of(pending)):
+        left_by_a_crash.unlink(missing_ok=True)
 
 
 def repair_catalog(home: Home, manifest: Manifest) -> None:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import pairwise
 
 from care_etl.home import Home
-from care_etl.store.catalog import catalog_links
+from care_etl.store.catalog import catalog_links, drop_uncommitted
 from care_etl.store.files import DRAFTS
 from care_etl.store.manifest import folder_of, manifest_path, now, read_manifest, retained_loads
 from care_etl.store.snapshot import STORED_TABLES
@@ -14,6 +14,7 @@ from care_etl.store.snapshot import STORED_TABLES
 def remove_expired(home: Home) -> None:
     """The caller holds the home's lock, so a file that no manifest lists is not being written."""
     manifests = [read_manifest(home, load_id) for load_id in retained_loads(home)]
+    drop_uncommitted(home, manifests[-1].load_id + 1 if manifests else 1)
     oldest, kept = now() - timedelta(days=home.settings.load.retention_days), manifests[-1:]
     for manifest, successor in pairwise(manifests):
         if successor.committed_at > oldest or _has_open_session(home, manifest.load_id):

@@ -59,13 +59,13 @@ def test_an_unknown_id_purges_nothing_unless_it_is_meant(site):
     assert load(site, note("b", GOUT, OLD_ID)) == {"excluded": 1}
 
 
-@pytest.mark.parametrize("files_done", [1, 10])
-def test_a_purge_that_was_cut_short_shows_in_status_and_is_finished_by_another(site, monkeypatch, files_done):
+@pytest.mark.parametrize(("step", "calls_done"), [("complete", 0), ("erase_rows", 1), ("erase_rows", 10)])
+def test_a_purge_that_was_cut_short_shows_in_status_and_is_finished_by_another(site, monkeypatch, step, calls_done):
     load(site, note("a", GOUT, ID), *(note(f"n{number}", ASTHMA, f"p{number}") for number in range(5)))
-    erase, calls = purge.erase_rows, iter(range(files_done))
-    monkeypatch.setattr(purge, "erase_rows", lambda *arguments: (next(calls), erase(*arguments))[1])
+    real, calls = getattr(purge, step), iter(range(calls_done))
+    monkeypatch.setattr(purge, step, lambda *arguments: (next(calls), real(*arguments))[1])
     site.cli("purge", ID, succeeds=False)
-    assert site.column(TEXTS) == [ASTHMA] * 5
+    assert site.column(TEXTS) == [ASTHMA] * 5 + [GOUT] * (step == "complete")
     assert "purge is unfinished" in site.cli("status").output
     monkeypatch.undo()
     site.cli("purge")

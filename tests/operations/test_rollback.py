@@ -36,6 +36,13 @@ def test_problem_keys_and_corrections_outlast_it(site):
     assert site.query("SELECT problem_key FROM problems ORDER BY 1") == minted
 
 
+def test_the_next_export_withdraws_what_was_rolled_back(site):
+    load(site, note("a", ASTHMA))
+    site.load({"patient_id": "p2", "text": GOUT})
+    site.cli("rollback", 1)
+    assert "0 new, 0 updated, 0 refuted, 1 withdrawn" in site.cli("export").output
+
+
 def test_an_expired_load_is_refused(site):
     site.configure("[load]\nretention_days = 0")
     load(site)
