@@ -32,14 +32,14 @@ class IdentifierModel(nn.Module):
 
     def __init__(self, vector_size: int, width: int = 96) -> None:
         super().__init__()
-        self.encoder = TokenEncoder(vector_size, width, dropout=0.15)
+        self.encoder = TokenEncoder(vector_size, width, dropout=0.2)
         self.identifiers = nn.Linear(2 * width, len(tag_names(IDENTIFIER_CLASSES)))
         self.categories = nn.Linear(2 * width, len(tag_names(CATEGORIES)))
 
     def forward(self, batch: Batch) -> Tensor:
         states = self.encoder(**self._inputs(batch)).flatten(0, 1)
         side_task = cross_entropy(self.categories(states), batch.category_tags)
-        return cross_entropy(self.identifiers(states), batch.identifier_tags) + 0.1 * side_task
+        return cross_entropy(self.identifiers(states), batch.identifier_tags) + 0.25 * side_task
 
     def _inputs(self, batch: Batch) -> dict[str, Tensor]:
         return {name: values for name, values in batch.inputs.items() if name != "places"}
@@ -120,7 +120,7 @@ def _prepare(out: Path) -> tuple[Random, Lexicon, list[LabelledNote], list[Label
     return Random(data.SEED), Lexicon(ModelFiles((out,)).weights("lexicon.npz")), public, written
 
 
-def build_identifiers(out: Path, epochs: int = 30) -> None:
+def build_identifiers(out: Path, epochs: int = 40) -> None:
     random, lexicon, public, written = _prepare(out)
     variation, plain = Variation(public + written, random), plain_passages()
 

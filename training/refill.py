@@ -11,7 +11,7 @@ from training import data
 from training.states import STATES
 
 _PLACEHOLDER = re.compile(r"(?i)\b(?:abcd?|xyz|x+|y+|sample|name|address|mm|dd|yyyy|month)\b|^[A-Z]$")
-_PLACEHOLDERS = ("X", "Y", "A", "XX", "XXX", "XXXXX", "XYZ", "ABC", "ABCD", "Abc", "Xyz")
+_PLACEHOLDERS = ("X", "Y", "A", "XX", "XXX", "XXXXX", "XYZ", "ABC", "ABCD", "Abc", "Xyz", "Sample Name")
 _WORD = re.compile(r"[^\W\d_]+")
 _PARTICLES = frozenset("""de del la van von der den da dos di bin al el jr sr ii iii mc""".split())
 _GENERIC = frozenset(
@@ -22,10 +22,19 @@ _GENERIC = frozenset(
     assisted manor inc co llc street avenue ave road rd drive dr lane ln court ct way boulevard blvd apt
     suite ste unit box po north south east west hall building pavilion place terrace close flat tower""".split()
 )
-_FACILITIES = (
-    "Hospital", "Medical Center", "Clinic", "General", "Memorial", "Regional", "Health", "Rehab", "Pharmacy",
-    "Nursing Home", "Family Practice", "High School", "Urgent Care", "Hosp", "Med Ctr",
-)  # fmt: skip
+_FACILITIES = """Hospital|Hospital|Medical Center|Medical Center|Clinic|General|Memorial|Regional|Health|Rehab|Pharmacy
+    |Nursing Home|Family Practice|High School|Urgent Care|Hosp|Med Ctr|Memory Care|Rehabilitation|Home Care|Hospice
+    |Assisted Living|Manor|House|Lodge|Village|Academy|Elementary|College|Associates|Orthopedics|Eye Center|Imaging
+    |Dialysis|Drug|Medical Supply|Ambulance|Labs|Church|Mission|Foods|Motors|Trucking|Construction|Farms|Bank|Grill
+    |Industries|Company|Systems|Inn|Children's Hospital|Cancer Center|Behavioral Health|Day Program|Surgery""".split(
+    "|"
+)
+_NAME_WORDS = """Amber Anchor Apex Ash Aspen Autumn Bay Beacon Birch Blue Bridge Bright Brook Canyon Cedar Central City
+    Cliff Clover Coast Comfort Cove Creek Crest Crown Dale Eagle East Elm Faith Falls Fern Field First Forest Garden
+    Gate Golden Good Grace Grand Green Grove Harbor Haven Heights Heritage Hill Holy Hope Horizon Iron Island Lake
+    Laurel Liberty Maple Meadow Mercy Metro Mill Mountain New North Oak Orchard Pacific Park Peak Pine Pioneer Point
+    Prairie Premier Ridge River Rock Rose Sacred Shore Silver South Springs Star Stone Summit Sunrise Trinity Twin
+    Union United Valley View Vista West Willow Woods""".split()
 _DATE_FORMATS = (
     "{m}/{d}/{y}", "{m:02}/{d:02}/{y}", "{m}/{d}/{yy}", "{m:02}/{d:02}/{yy}", "{m}-{d}-{yy}", "{m:02}-{d:02}-{y}",
     "{y}-{m:02}-{d:02}", "{y}/{m:02}/{d:02}", "{d:02}.{m:02}.{y}", "{d}.{m}.{yy}", "{d:02}/{m:02}/{y}",
@@ -93,7 +102,7 @@ class Refill:
 
     def _name(self, pool: str) -> str:
         draw = self._random.random()
-        if draw < 0.06:
+        if draw < 0.04:
             return self._pick("ambiguous")
         if draw < 0.2:
             return self._pick(pool)[:4] + self._pick("last")[-4:].lower()
@@ -127,19 +136,25 @@ class Refill:
 
     def _facility(self, old: str, is_placeholder: bool) -> str:
         draw = self._random.random()
-        if is_placeholder or (draw < 0.3 and " " in old):
-            named = f"{self._pick(self._random.choice(['city', 'last']))} {self._random.choice(_FACILITIES)}"
-            value = self._random.choice([named, self._pick("hospital")])
+        if is_placeholder or (draw < 0.4 and " " in old):
+            plain = " ".join(self._random.sample(_NAME_WORDS, self._random.randint(1, 2)))
+            name = self._random.choice([plain, plain, self._pick("city"), self._pick("last")])
+            named = f"{name} {self._random.choice(_FACILITIES).strip()}"
+            value = self._random.choice([named, named, self._pick("hospital")])
             return value if is_placeholder else _cased_like(old, value)
         if old.isupper() and len(old) <= 4 and draw < 0.5:
             return self._scrambled(old[:-1], letters=True) + old[-1]
-        return self._proper_words(old) if draw < 0.65 else old
+        return self._proper_words(old) if draw < 0.7 else old
 
     def _place(self, old: str, is_placeholder: bool) -> str:
         if old in STATES or old.title() in STATES.values():
             return _cased_like(old, self._random.choice(list(STATES if old in STATES else STATES.values())))
         if is_placeholder:
             return self._random.choice([self._pick("city"), f"{self._random.randint(1, 9999)} {self._pick('street')}"])
+        if re.fullmatch(r"\d+ [\w .]+", old) and self._random.random() < 0.4:
+            return _cased_like(old, f"{self._random.randint(1, 9999)} {self._pick('street')}")
+        if old.replace(" ", "").isalpha() and self._random.random() < 0.4:
+            return _cased_like(old, self._pick("city"))
         return self._proper_words(self._scrambled(old))
 
     def _date(self, old: str, is_placeholder: bool) -> str:

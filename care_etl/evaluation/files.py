@@ -57,8 +57,11 @@ def _decode(line: str, where: str) -> LabelledNote:
 
 
 def to_json_line(note: LabelledNote) -> bytes:
-    """`past` and `code` are written wherever they apply, even when false or null."""
+    """`past` and `code` are written wherever they apply. `relations` has only those that the text states."""
     record = msgspec.to_builtins(note)
+    if derived := [link for link in record["relations"] if link.get("rule_derived")]:
+        record["relations"] = [link for link in record["relations"] if not link.get("rule_derived")]
+        record["derived_relations"] = derived
     for concept, written in zip(note.concepts, record["concepts"], strict=True):
         if concept.assertion:
             written["past"] = concept.past
