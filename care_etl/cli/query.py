@@ -10,7 +10,7 @@ from care_etl.home import Home
 from care_etl.store.catalog import open_catalog
 
 
-@click.command()
+@click.command(context_settings={"ignore_unknown_options": True})  # a query may start with a -- comment
 @click.argument("sql")
 @home_option
 @click.option("--format", "style", type=click.Choice(FORMATS), default="table", show_default=True)
