@@ -33,7 +33,9 @@ class Reading:
 
 def pool(states: Floats, ranges: list[tuple[int, int]]) -> NDArray[np.float16]:
     """The mean state of each range of tokens."""
-    edges = np.array(ranges, dtype=np.int64).reshape(-1, 2)
-    sums = np.add.reduceat(np.pad(states, ((0, 1), (0, 0))), edges.ravel())[::2]
-    means: NDArray[np.float16] = (sums / (edges[:, 1:] - edges[:, :1])).astype(np.float16)
+    firsts, stops = np.array(ranges, dtype=np.int64).reshape(-1, 2).T
+    lengths = stops - firsts
+    openings = lengths.cumsum() - lengths
+    inside = states[np.arange(lengths.sum()) + np.repeat(firsts - openings, lengths)]
+    means: NDArray[np.float16] = (np.add.reduceat(inside, openings) / lengths[:, None]).astype(np.float16)
     return means
