@@ -8,7 +8,7 @@ import msgspec
 from care_etl.deidentify.settings import DeidentifySettings
 from care_etl.resources import ModelFiles, content_hash
 
-_STAGES = ("text", "learning", "deidentify", "categories", "assertions", "coding", "relations", "problems")
+_STAGES = ("text", "learning", "deidentify", "categories", "assertions", "coding", "relations", "problems", "systems")
 
 
 def model_version(files: ModelFiles, settings: DeidentifySettings) -> str:

@@ -11,7 +11,9 @@ from care_etl.learning.linear import Features, LinearLayer, softmax
 from care_etl.learning.reading import Reading
 from care_etl.records import CATEGORIES
 from care_etl.resources import ModelFiles
+from care_etl.systems.mention_groups import SYSTEM_MENTION_GROUPS
 
+_GROUPS = MENTION_GROUPS | SYSTEM_MENTION_GROUPS
 _SECTIONS_THAT_EXPLAIN = {
     "someone_else": ("family_history",),
     "allergy": ("allergies",),
@@ -37,7 +39,7 @@ class AssertionClassifier:
 
     @staticmethod
     def features(context: MentionContext, groups: Sequence[str]) -> Features:
-        return Features.join([MENTION_GROUPS[group](context) for group in groups])
+        return Features.join([_GROUPS[group](context) for group in groups])
 
     def __call__(self, reading: Reading) -> None:
         context = self.context(reading)

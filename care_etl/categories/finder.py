@@ -19,12 +19,12 @@ _THRESHOLD = 0.5
 
 class ConceptFinder:
     def __init__(self, files: ModelFiles, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
+        self._files, self._lexicon = files, lexicon
         self._encoder = Encoder(files.weights("concepts.onnx"), lexicon)
         self.tagger = Tagger(LinearLayer.load(files.weights("categories.npz")), _THRESHOLD)
 
     def context(self, document: Document) -> TokenContext:
-        return TokenContext(document, self._lexicon, self._encoder)
+        return TokenContext(document, self._lexicon, self._encoder, self._files)
 
     def __call__(self, document: Document, given: list[Concept] | None = None) -> Reading:
         """`given` concepts, which are in order, are kept in place of the tagger's."""

@@ -29,10 +29,12 @@ _COMMANDS = {
     "airflow": ("local_airflow", "Start a local Airflow with the DAGs, on loopback."),
     "annotate": ("annotate", "Label the notes of a JSON Lines file."),
     "evaluate": ("evaluate", "Measure the models on labelled notes."),
+    "train": ("train", "Train a published system on labelled notes."),
     "review": ("review", "Read and correct problem lists and notes in the browser."),
     "retrain": ("retrain", "Teach the models this site's corrections."),
     "export-corrections": ("export_corrections", "Write the corrected notes as labelled JSON Lines."),
     "import-icd10cm": ("icd10cm", "Use a newer release of ICD-10-CM."),
+    "import-umls": ("umls", "Use your own UMLS release."),
 }
 
 

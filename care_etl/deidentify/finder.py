@@ -26,7 +26,7 @@ _THRESHOLD = 0.2  # a missed name costs more than a lost word
 
 class IdentifierFinder:
     def __init__(self, files: ModelFiles, lexicon: Lexicon, section_names: SectionNames) -> None:
-        self._lexicon, self._section_names = lexicon, section_names
+        self._files, self._lexicon, self._section_names = files, lexicon, section_names
         self._encoder = Encoder(files.weights("identifiers.onnx"), lexicon)
         self.tagger = Tagger(LinearLayer.load(files.weights("identifiers.npz")), _THRESHOLD)
         self.vocabulary = Vocabulary(files, lexicon)
@@ -35,7 +35,7 @@ class IdentifierFinder:
         """For values that repeat from note to note."""
 
     def context(self, text: str) -> TokenContext:
-        return TokenContext(Document(text, self._section_names), self._lexicon, self._encoder)
+        return TokenContext(Document(text, self._section_names), self._lexicon, self._encoder, self._files)
 
     def in_note(self, text: str) -> list[Identifier]:
         """Depends on nothing but `text`, so the vault keeps the result."""

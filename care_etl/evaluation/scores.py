@@ -61,7 +61,7 @@ class Scores:
             )
 
     def add_identifiers(self, gold: LabelledNote, predicted: Sequence[Identifier]) -> None:
-        truths, removals = _word_labels(gold.text, gold.phi), _word_labels(gold.text, predicted)
+        truths, removals = word_labels(gold.text, gold.phi), word_labels(gold.text, predicted)
         for (truth, _), (removal, is_whole) in zip(truths, removals, strict=True):
             self._count("identifiers", truth, None, is_whole)
             self._count("identifiers", None, removal, truth is not None)
@@ -72,7 +72,7 @@ class Scores:
     def add_concepts(self, gold: LabelledNote, predicted: Sequence[Concept]) -> None:
         """`predicted` was found in the raw text."""
         for (truth, _), (guess, _) in zip(
-            *(_word_labels(gold.text, c) for c in (gold.concepts, predicted)), strict=True
+            *(word_labels(gold.text, c) for c in (gold.concepts, predicted)), strict=True
         ):
             self._count("categories", truth, guess, truth == guess)
         self._compare("exact spans", *({((c.start, c.end), c.label) for c in cs} for cs in (gold.concepts, predicted)))
@@ -100,7 +100,7 @@ def _touches(span: Span, others: Iterable[Span]) -> bool:
     return any(other.start < span.end and span.start < other.end for other in others)
 
 
-def _word_labels(text: str, spans: Sequence[Identifier | Concept]) -> list[tuple[str | None, bool]]:
+def word_labels(text: str, spans: Sequence[Identifier | Concept]) -> list[tuple[str | None, bool]]:
     """For each word, the label of a span that touches it, and whether spans cover all of it."""
     covering = np.zeros(len(text), np.int64)
     for number, span in enumerate(spans, 1):

@@ -38,7 +38,7 @@ class Mappings:
         for codes, history_code in self._rows("history.tsv", "codes", "history_code"):
             self._history |= dict.fromkeys(codes.split(), history_code)
         self._snomed = dict[str, Json]()
-        for code, concept_id, display in self._rows("snomed.tsv", "code", "concept_id", "display"):
+        for code, concept_id, display in self._rows("snomed*.tsv", "code", "concept_id", "display"):
             if not re.fullmatch(r"[1-9][0-9]{5,17}", concept_id):
                 raise CareEtlError(f"fhir_mappings/snomed.tsv gives {code} a concept_id that is not 6 to 18 digits.")
             self._snomed[code] = _coding(SNOMED_CT, concept_id, display)

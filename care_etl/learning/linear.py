@@ -1,9 +1,9 @@
 """The linear layer behind every decision: arrays of weights over dense and hashed features."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import BinaryIO, NamedTuple, Self
 
 import numpy as np
 
@@ -49,6 +49,8 @@ class LinearLayer:
     dense: Floats
     hashed: Floats
     """`BUCKETS` rows, with a column for each label."""
+    by_token: bool = False
+    """A tagger gives each token its best label, as the published systems do, and takes no vote over a span."""
 
     @classmethod
     def over_dense(cls, labels: Sequence[str], groups: Sequence[str], bias: Floats, dense: Floats) -> Self:
@@ -61,9 +63,9 @@ class LinearLayer:
                 arrays["labels"].tolist(), arrays["groups"].tolist(), arrays["bias"], arrays["dense"]
             )
             layer.hashed[arrays["buckets"]] = arrays["hashed"]
-        return layer
+            return replace(layer, by_token=bool(arrays.get("by_token")))
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path | BinaryIO) -> None:
         buckets = np.flatnonzero(self.hashed.any(axis=1)).astype(np.uint32)
         np.savez_compressed(
             path,
@@ -73,6 +75,7 @@ class LinearLayer:
             dense=self.dense,
             buckets=buckets,
             hashed=self.hashed[buckets].astype(np.float16),
+            by_token=self.by_token,
         )
 
     def scores(self, features: Features) -> Floats:

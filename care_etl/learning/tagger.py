@@ -1,6 +1,7 @@
 """The tagger: finds labelled spans with a linear layer over any choice of token feature groups."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,11 @@ from care_etl.learning.lexicon import Floats
 from care_etl.learning.linear import Features, LinearLayer, softmax
 from care_etl.learning.token_features import TOKEN_GROUPS, TokenContext
 from care_etl.records import Concept, Identifier
+from care_etl.systems.token_groups import SYSTEM_TOKEN_GROUPS
 from care_etl.text.document import Document
 from care_etl.text.tokens import Gap, Indices
+
+_GROUPS = TOKEN_GROUPS | SYSTEM_TOKEN_GROUPS
 
 
 class Tagged(NamedTuple):
@@ -34,7 +38,7 @@ def gold_tags(document: Document, spans: Sequence[Identifier | Concept], classes
 
 
 def token_features(context: TokenContext, groups: Sequence[str]) -> Features:
-    return Features.join([TOKEN_GROUPS[group](context) for group in groups])
+    return Features.join([_GROUPS[group](context) for group in groups])
 
 
 class Tagger:
@@ -51,6 +55,8 @@ class Tagger:
 
     def decode(self, document: Document, chances: Floats) -> list[Tagged]:
         tokens = document.tokens
+        if self.layer.by_token:
+            return self._decode_by_token(document, chances)
         inside = np.flatnonzero(1 - chances[:, 0] > self._threshold)
         if not len(inside):
             return []
@@ -62,3 +68,14 @@ class Tagger:
         starts, ends = tokens.starts[inside[firsts]].tolist(), tokens.ends[inside[stops - 1]].tolist()
         labels = [self._classes[number] for number in votes.argmax(axis=1).tolist()]
         return list(map(Tagged, starts, ends, labels, votes.max(axis=1).tolist()))
+
+    def _decode_by_token(self, document: Document, chances: Floats) -> list[Tagged]:
+        best = chances.argmax(axis=1)
+        classes = (best + 1) // 2
+        opens = (best % 2 == 1) | (np.diff(classes, prepend=-1) != 0) | (document.tokens.gaps[:-1] >= Gap.LINE)
+        sureness = chances.max(axis=1)
+        return [
+            Tagged(*document.offsets(first, stop), self._classes[classes[first] - 1], float(sureness[first:stop].min()))
+            for first, stop in pairwise([*np.flatnonzero(opens).tolist(), len(best)])
+            if classes[first]
+        ]

@@ -9,15 +9,17 @@ from care_etl.learning.encoder import Encoder, layouts, places
 from care_etl.learning.lexicon import Floats, Hashes, Lexicon, hash_text
 from care_etl.learning.linear import Block
 from care_etl.learning.spelling import FIRST_PART, SHAPE, WORD, spell
+from care_etl.resources import ModelFiles
 from care_etl.text.document import Document
 
 
 class TokenContext:
     """What the groups share, each part computed once."""
 
-    def __init__(self, document: Document, lexicon: Lexicon, encoder: Encoder) -> None:
+    def __init__(self, document: Document, lexicon: Lexicon, encoder: Encoder, files: ModelFiles) -> None:
         self.document = document
         self.lexicon = lexicon
+        self.files = files
         self._encoder = encoder
 
     @cached_property

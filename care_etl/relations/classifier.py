@@ -13,6 +13,9 @@ from care_etl.relations.features import PAIR_GROUPS, PairContext
 from care_etl.relations.pairs import UNRELATED, Pair, candidate_pairs
 from care_etl.relations.plan import plan_links
 from care_etl.resources import ModelFiles
+from care_etl.systems.pair_groups import SYSTEM_PAIR_GROUPS
+
+_GROUPS = PAIR_GROUPS | SYSTEM_PAIR_GROUPS
 
 
 class PairClassifier:
@@ -26,7 +29,7 @@ class PairClassifier:
 
     def features(self, reading: Reading, pairs: list[Pair], groups: Sequence[str]) -> Features:
         context = PairContext(reading, pairs, self._network)
-        return Features.join([PAIR_GROUPS[group](context) for group in groups])
+        return Features.join([_GROUPS[group](context) for group in groups])
 
     def __call__(self, reading: Reading) -> None:
         reading.relations = []
