@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TypeVar
 from urllib.parse import quote
-from uuid import UUID
 
 import msgspec
 
@@ -42,7 +41,9 @@ def address(resource: Json) -> str:
 
 
 def full_url(resource_address: str) -> str:
-    return UUID(bytes=hashlib.sha256(resource_address.encode()).digest()[:16], version=5).urn
+    """A UUID of version 5, spelled here because the `uuid` module would take several times as long."""
+    digits = hashlib.sha256(resource_address.encode()).hexdigest()
+    return f"urn:uuid:{digits[:8]}-{digits[8:12]}-5{digits[13:16]}-8{digits[17:20]}-{digits[20:32]}"
 
 
 def search(resource: Json) -> str:

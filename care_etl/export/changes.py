@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
 
 from care_etl.export.conditions import Conditions, Parcel
 from care_etl.export.ledger import Entry, Ledger
-from care_etl.export.problems import Problem, existing, read_problems, reveal
+from care_etl.export.problems import Problem, cite, existing, read_problems, reveal
 from care_etl.export.settings import Target, code_ranges
 from care_etl.export.summary import Action, ExportSummary
 from care_etl.export.validation import Validator
@@ -38,31 +39,28 @@ class Changes:
     def find(self, con: Connection) -> Iterator[Change]:
         validator, patients = Validator(), [""]
         while patients := self._ledger.pending(patients[-1], PATIENTS_AT_ONCE):
-            for change in self._of_patients(con, patients):
+            for change in filter(None, self._of_patients(con, patients)):
                 validator.check(change.parcel)
                 yield change
 
-    def _of_patients(self, con: Connection, patients: list[str]) -> list[Change]:
-        """In order of patient, since a destination repeats a stub that it does not remember."""
-        held = {entry.problem_key: entry for entry in self._ledger.entries(patients)}
-        wanted, unwanted = list[tuple[Problem, Entry | None]](), list[Entry]()
-        for problem in read_problems(con, patients):
-            # After a merge the ledger has the problem under the other patient.
-            entry = held.pop(problem.problem_key, None) or self._ledger.entry(problem.problem_key)
-            if self._is_wanted(problem, is_held=bool(entry and not entry.withdrawn)):
-                wanted.append((problem, entry))
-            elif entry:
-                unwanted.append(entry)
-        moved = existing(con, held)
-        unwanted += [entry for key, entry in held.items() if key not in moved]
-        if self._target.identified and wanted:
-            reveal(con, [problem for problem, _ in wanted])
-        changes = [*(self._update(*pair) for pair in wanted), *map(self._withdraw, unwanted)]
-        return sorted(filter(None, changes), key=lambda change: change.entry.patient_key)
+    def _of_patients(self, con: Connection, patients: list[str]) -> Iterator[Change | None]:
+        """In order of patient, since a folder remembers only the current patient's stubs."""
+        problems = {problem.problem_key: problem for problem in read_problems(con, patients)}
+        # By problem too: after a merge the ledger has it under the other patient.
+        held = {entry.problem_key: entry for entry in self._ledger.entries(patients, list(problems))}
+        wanted = [problem for key, problem in problems.items() if self._is_wanted(problem, held.get(key))]
+        kept = {problem.problem_key for problem in wanted} | existing(con, held.keys() - problems.keys())
+        unwanted = [entry for key, entry in held.items() if key not in kept]
+        if wanted:
+            cite(con, wanted)
+            if self._target.identified:
+                reveal(con, wanted)
+        for item in sorted((*wanted, *unwanted), key=attrgetter("patient_key")):
+            yield self._update(item, held.get(item.problem_key)) if isinstance(item, Problem) else self._withdraw(item)
 
-    def _is_wanted(self, problem: Problem, *, is_held: bool) -> bool:
+    def _is_wanted(self, problem: Problem, held: Entry | None) -> bool:
         """A target that holds a problem hears that it was ruled out or is over, though it asked for neither."""
-        target = self._target
+        target, is_held = self._target, bool(held and not held.withdrawn)
         if problem.review == "rejected" or problem.kind not in target.kind or not self._has_wanted_code(problem):
             return False
         if problem.certainty == "refuted":
@@ -82,9 +80,10 @@ class Changes:
         return is_wanted
 
     def _has_wanted_code(self, problem: Problem) -> bool:
-        codes = (problem.code, self._conditions.code(problem))
-        is_included = not self._target.codes or any(code in self._included for code in codes)
-        return is_included and not any(code in self._excluded for code in codes)
+        own, sent = problem.code, self._conditions.code(problem)
+        if self._target.codes and own not in self._included and sent not in self._included:
+            return False
+        return not self._target.exclude_codes or (own not in self._excluded and sent not in self._excluded)
 
     def _update(self, problem: Problem, held: Entry | None) -> Change | None:
         parcel = self._conditions.current(problem)

@@ -64,7 +64,7 @@ class Conditions:
         condition["clinicalStatus"] = concept("clinical", problem.clinical_status)
         if problem.first_noted:
             condition["recordedDate"] = problem.first_noted.isoformat()[: self._date_length]
-        cited = [(item, self._links.document(item, problem.patient_key, patient)) for item in problem.evidence or ()]
+        cited = [(item, self._links.document(item, problem.patient_key, patient)) for item in problem.evidence]
         if cited:
             condition["evidence"] = [self._evidence(item, document) for item, document in cited]
         return self._parcel(condition, patient, {document.reference: document for _, document in cited})

@@ -1,7 +1,7 @@
 """What one target has received. It is an SQLite file in the vault and no part of a load, so it never rolls back."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -86,13 +86,10 @@ class Ledger:
     def set_fact(self, name: str, value: str) -> None:
         self._run("REPLACE INTO facts VALUES (?, ?)", [name, value])
 
-    def entry(self, problem_key: str) -> Entry | None:
-        row = self._run("SELECT * FROM conditions WHERE problem_key = ?", [problem_key]).fetchone()
-        return Entry(*row) if row else None
-
-    def entries(self, patient_keys: list[str]) -> list[Entry]:
-        query = f"SELECT * FROM conditions WHERE {_AMONG} ORDER BY patient_key, problem_key"
-        return [Entry(*row) for row in self._run(query, [_json(patient_keys)])]
+    def entries(self, patient_keys: Sequence[str], problem_keys: Sequence[str] = ()) -> list[Entry]:
+        """Those of any of the patients, and of any of the problems."""
+        query = f"SELECT * FROM conditions WHERE {_AMONG} OR problem_key IN (SELECT value FROM json_each(?))"
+        return [Entry(*row) for row in self._run(query, [_json(patient_keys), _json(problem_keys)])]
 
     def record(self, entry: Entry) -> None:
         if entry.forgotten and entry.digest:
@@ -102,7 +99,7 @@ class Ledger:
 
     def doubt(self, entry: Entry) -> None:
         """Note that `entry` is about to be sent. If no answer comes, it can still be taken back later."""
-        held = self.entry(entry.problem_key) or entry._replace(code=None, accepted=False)
+        [held] = self.entries((), [entry.problem_key]) or [entry._replace(code=None, accepted=False)]
         self.record(held._replace(digest=None))
 
     def doubt_everything(self) -> None:

@@ -1,16 +1,14 @@
 """Says what was sent, with no identifier: to analysts in a small Parquet file, and to auditors in the vault."""
 
-from datetime import datetime
 from pathlib import Path
 
 import msgspec
-import pyarrow.parquet as pq
 from filelock import FileLock
 
 from care_etl.export.summary import ExportSummary
 from care_etl.home import Home
+from care_etl.store.duck import connect, literal
 from care_etl.store.files import atomically
-from care_etl.store.parquet import to_arrow
 from care_etl.store.schema import Column, Table
 from care_etl.store.views import rows_in
 
@@ -57,11 +55,9 @@ def audit(home: Home, summary: ExportSummary) -> None:
 
 def publish_log(home: Home, target: str, history: list[ExportSummary]) -> None:
     """Replace the target's rows by its ledger's."""
-    rows = [
-        msgspec.structs.asdict(summary) | {"started_at": datetime.fromisoformat(summary.started_at)}
-        for summary in history
-    ]
-    with FileLock(home.vault / "exports.lock", mode=0o600):
-        held = pq.ParquetFile(_path(home)).read().to_pylist() if _path(home).exists() else []
-        with atomically(_path(home)) as draft:
-            pq.write_table(to_arrow(EXPORTS.columns, [row for row in held if row["target"] != target] + rows), draft)
+    shape = literal(msgspec.json.encode([{column.name: column.type for column in EXPORTS.columns}]).decode())
+    rows = f"SELECT unnest(from_json({literal(msgspec.json.encode(history).decode())}, {shape}), recursive := true)"
+    with FileLock(home.vault / "exports.lock", mode=0o600), atomically(_path(home)) as draft, connect() as con:
+        if _path(home).exists():
+            rows = f"FROM {export_rows(home)} WHERE target <> {literal(target)} UNION ALL {rows}"
+        con.execute(f"COPY ({rows}) TO {literal(draft)} (FORMAT parquet)")

@@ -40,7 +40,7 @@ class Problem(Struct, gc=False):
     doubt: str | None
     history_only: bool | None
     review: str | None
-    evidence: list[Evidence] | None = None
+    evidence: list[Evidence] = []
     patient: PatientRow | None = None
     """Raw. Only `reveal` sets it."""
 
@@ -50,26 +50,19 @@ class Problem(Struct, gc=False):
 
 
 # A list of keys is given as one JSON string, which binds far faster than a Python list.
-_KEYS = """(SELECT unnest(from_json($keys, '["VARCHAR"]')))"""
+_KEYS, _PROBLEM_KEYS = (f"""(SELECT unnest(from_json(${name}, '["VARCHAR"]')))""" for name in ("keys", "problems"))
 # The mention that decided the status comes first, and then the newest that were not copied forward.
-_PROBLEMS = f"""
+_EVIDENCE = f"""
 WITH cited AS (
-    SELECT problem_key, max_by(
-        {{
-            note_key: note_key, start: start_char, "end": end_char,
-            words: left(text, {_LONGEST_QUOTE}), sentence: left(sentence, {_LONGEST_QUOTE})
-        }},
-        (decisive IS TRUE, copied_forward IS NOT TRUE, coalesce(note_date, '-infinity'), note_key, -start_char),
-        {MOST_EVIDENCE}
-    ) AS evidence
-    FROM (FROM problem_evidence WHERE patient_key IN {_KEYS} AND (decisive OR role IS DISTINCT FROM 'refutes'))
-    JOIN (SELECT mention_key, start_char, end_char, text FROM mentions WHERE patient_key IN {_KEYS}) USING (mention_key)
-    GROUP BY problem_key
+    FROM problem_evidence
+    WHERE patient_key IN {_KEYS} AND problem_key IN {_PROBLEM_KEYS} AND (decisive OR role <> 'refutes')
+    QUALIFY {MOST_EVIDENCE} >= row_number() OVER (PARTITION BY problem_key ORDER BY {{order}})
 )
-SELECT to_json(found)
-FROM (FROM problems LEFT JOIN cited USING (problem_key) WHERE patient_key IN {_KEYS}) AS found
-ORDER BY patient_key, problem_key
-"""
+SELECT problem_key, note_key, start_char, end_char, left(text, {_LONGEST_QUOTE}), left(sentence, {_LONGEST_QUOTE})
+FROM cited
+JOIN (SELECT mention_key, start_char, end_char, text FROM mentions WHERE patient_key IN {_KEYS}) USING (mention_key)
+ORDER BY {{order}}
+""".format(order="decisive DESC, copied_forward, note_date DESC, mention_key")
 _RAW_NOTES = f"""
 SELECT patient_key, note_key, json_merge_patch(row, '{{"text": null}}')
 FROM raw_notes WHERE state = 'published' AND patient_key IN {_KEYS}
@@ -77,29 +70,38 @@ ORDER BY note_date NULLS FIRST, note_key
 """
 _FIRST_NOTES = f"""
 SELECT problem_key, list(DISTINCT note_key) FROM problem_evidence
-WHERE role IS DISTINCT FROM 'refutes' AND patient_key IN {_KEYS} GROUP BY problem_key
+WHERE role <> 'refutes' AND patient_key IN {_KEYS} GROUP BY problem_key
 """
 _DEMOGRAPHICS = ("patient_name", "birth_date", "sex", "mrn")
 
 
-def _keys(keys: Collection[str]) -> dict[str, str]:
-    return {"keys": msgspec.json.encode(list(keys)).decode()}
+def _json(keys: Collection[str]) -> str:
+    return msgspec.json.encode(list(keys)).decode()
 
 
 def read_problems(con: Connection, patient_keys: Collection[str]) -> list[Problem]:
-    decode = msgspec.json.Decoder(Problem).decode
-    return [decode(row) for (row,) in con.execute(_PROBLEMS, _keys(patient_keys)).fetchall()]
+    columns = ", ".join(name for name in Problem.__struct_fields__ if name not in ("evidence", "patient"))
+    query = f"SELECT {columns} FROM problems WHERE patient_key IN {_KEYS} ORDER BY problem_key"
+    return [Problem(*row) for row in con.execute(query, {"keys": _json(patient_keys)}).fetchall()]
+
+
+def cite(con: Connection, problems: list[Problem]) -> None:
+    """Give the problems their evidence."""
+    by_key = {problem.problem_key: problem for problem in problems}
+    keys = {"keys": _json({problem.patient_key for problem in problems}), "problems": _json(by_key)}
+    for problem_key, *row in con.execute(_EVIDENCE, keys).fetchall():
+        by_key[problem_key].evidence.append(Evidence(*row))
 
 
 def existing(con: Connection, problem_keys: Collection[str]) -> set[str]:
     """Those of `problem_keys` that any patient has."""
     query = f"SELECT problem_key FROM problems WHERE problem_key IN {_KEYS}"
-    return {key for (key,) in con.execute(query, _keys(problem_keys)).fetchall()} if problem_keys else set()
+    return {key for (key,) in con.execute(query, {"keys": _json(problem_keys)}).fetchall()} if problem_keys else set()
 
 
 def reveal(con: Connection, problems: list[Problem]) -> None:
     """Give the problems their real patients, notes and dates, from the vault."""
-    keys, decode = _keys({problem.patient_key for problem in problems}), msgspec.json.decode
+    keys, decode = {"keys": _json({problem.patient_key for problem in problems})}, msgspec.json.decode
     notes, described = dict[str, NoteRow](), dict[str, list[NoteRow | PatientRow]]()
     for patient_key, note_key, row in con.execute(_RAW_NOTES, keys).fetchall():
         notes[note_key] = decode(row, type=NoteRow)
@@ -117,5 +119,5 @@ def reveal(con: Connection, problems: list[Problem]) -> None:
         problem.patient = patients[problem.patient_key]
         dates = (notes[key].note_date for key in supporting.get(problem.problem_key, ()))
         problem.first_noted = min(filter(None, dates), default=None)
-        for evidence in problem.evidence or ():
+        for evidence in problem.evidence:
             evidence.note = notes[evidence.note_key]

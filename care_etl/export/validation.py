@@ -12,9 +12,9 @@ class Validator:
 
     def check(self, parcel: Parcel) -> None:
         for resource in parcel.resources:
-            concepts = (resource.get(name) for name in ("verificationStatus", "clinicalStatus"))
-            statuses = (concept["coding"][0]["code"] for concept in concepts if concept)
-            shape = (*resource, *resource.get("code", ()), *resource.get("evidence", [()])[0], *statuses)
+            # The mappings give the same object for the same status.
+            statuses = id(resource.get("verificationStatus")), id(resource.get("clinicalStatus"))
+            shape = (statuses, *resource, *resource.get("code", ()))
             if shape not in self._passed:
                 self._validate(resource)
                 self._passed.add(shape)
