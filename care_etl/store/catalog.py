@@ -70,13 +70,18 @@ def repair_catalog(home: Home, manifest: Manifest) -> None:
         _record(home, manifest)
 
 
-def open_catalog(home: Home) -> Connection:
-    """A read-only session on the latest load, as an analyst sees it."""
+def refresh_catalog(home: Home) -> None:
+    """`repair_catalog` for a reader: it takes the lock only if there is something to repair."""
     if not _is_fit(home) and os.access(home.vault, os.W_OK) and current_manifest(home).load_id:
         from care_etl.store.lock import locked  # its library is slow to import, and a query seldom needs it
 
         with locked(home):
             repair_catalog(home, current_manifest(home))
+
+
+def open_catalog(home: Home) -> Connection:
+    """A read-only session on the latest load, as an analyst sees it."""
+    refresh_catalog(home)
     if not home.catalog.exists():
         raise no_warehouse(home)
     if _read_stamp(home).rpartition("\n")[0] != str(home.root):

@@ -11,7 +11,7 @@ import duckdb
 from care_etl.errors import CareEtlError
 from care_etl.home import Home
 from care_etl.publish.tables import WAREHOUSE_TABLES
-from care_etl.store.catalog import current_manifest, no_warehouse, repair_catalog
+from care_etl.store.catalog import current_manifest, no_warehouse, refresh_catalog, repair_catalog
 from care_etl.store.duck import Connection, connect
 from care_etl.store.keys import Keys
 from care_etl.store.lock import locked
@@ -41,6 +41,7 @@ def published_manifest(home: Home) -> Manifest:
     """For the commands that must not make a new home out of a mistyped path."""
     if not (manifest := current_manifest(home)).load_id:
         raise no_warehouse(home)
+    refresh_catalog(home)
     return manifest
 
 
