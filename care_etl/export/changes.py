@@ -55,7 +55,8 @@ class Changes:
             cite(con, wanted)
             if self._target.identified:
                 reveal(con, wanted)
-        for item in sorted((*wanted, *unwanted), key=attrgetter("patient_key")):
+        items: list[Problem | Entry] = [*wanted, *unwanted]
+        for item in sorted(items, key=attrgetter("patient_key")):
             yield self._update(item, held.get(item.problem_key)) if isinstance(item, Problem) else self._withdraw(item)
 
     def _is_wanted(self, problem: Problem, held: Entry | None) -> bool:
