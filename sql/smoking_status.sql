@@ -12,11 +12,15 @@ WITH substances AS (
         ON other.note_key = substances.note_key AND other.start_char BETWEEN substances.start_char AND substances.end_char + 1
     WHERE regexp_matches(words, 'smok|tobacco|cig|nicotine|\btob\b|\bppd\b|pack.year')
 ), by_note AS (
-    -- "Quit smoking" outweighs the "two packs of cigarettes" beside it.
+    -- "Quit smoking" or "does not smoke" outweighs the "two packs of cigarettes" beside it.
     SELECT
         patient_key,
         note_key,
-        CASE WHEN bool_or(past) THEN 'former' WHEN bool_or(assertion = 'present') THEN 'current' ELSE 'denies' END AS said
+        CASE
+            WHEN bool_and(assertion = 'absent') THEN 'denies'
+            WHEN bool_or(past OR assertion = 'absent') THEN 'former'
+            ELSE 'current'
+        END AS said
     FROM tobacco
     GROUP BY patient_key, note_key
 ), by_patient AS (

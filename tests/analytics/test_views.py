@@ -18,6 +18,7 @@ SMOKING = {
     ("Quit {smoking|sub past} after years of {cigarettes|sub}.",): ["former"],
     ("He {smokes|sub}.", "Denies {tobacco|sub absent}."): ["former"],
     ("Quit {smoking|sub past}.", "He {smokes|sub} again."): ["current"],
+    ("She {smoked|sub} for years. She does not {smoke|sub absent}.",): ["former"],
     ("A {nonsmoker|sub absent}.",): ["denies"],
     ("Has {nicotine dependence|dis =F17.200}.",): ["current"],
     ("He {smokes|sub} {marijuana|sub} and drinks {beer|sub}.",): [],
