@@ -5,7 +5,7 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # results must not depend on the number of cores
 
-from training import codes, data, encoders, layers, lexicon, reference
+from training import codes, data, encoders, layers, lexicon, ontology, reference
 
 STEPS = {
     "lexicon": lexicon.build,
@@ -13,6 +13,7 @@ STEPS = {
     "concepts": encoders.build_concepts,
     "layers": layers.build,
     "codes": codes.build,
+    "ontology": ontology.build,
     "reference": reference.build,
 }
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 import numpy as np
 
@@ -14,5 +14,5 @@ class Arrays:
         with np.load(path) as arrays:
             return cls(**arrays)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path | BinaryIO) -> None:
         np.savez_compressed(path, **{field.name: getattr(self, field.name) for field in fields(self)})

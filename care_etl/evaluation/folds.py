@@ -1,29 +1,40 @@
 """Cross-validation split by note, and feature ablation."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from sklearn.model_selection import GroupKFold
 
 from care_etl.errors import CareEtlError
 from care_etl.evaluation.evaluate import Prediction, predict_alone
+from care_etl.learning.linear import LinearLayer
+from care_etl.models import Models
 from care_etl.systems.examples import Example, decider
 from care_etl.systems.recipes import Recipe
 from care_etl.systems.training import train
 
 
-def held_out(recipes: dict[str, Recipe], taught: Sequence[Example], tested: Sequence[Example]) -> list[Prediction]:
-    """Trains on `taught`, and lends the layers to the examples' models while they predict `tested`."""
-    models = tested[0].models
-    own = {task: decider(models, task).layer for task in recipes}
+@contextmanager
+def lent(models: Models, layers: dict[str, LinearLayer]) -> Iterator[None]:
+    """Puts layers, by task, in place of the models' own, with no file written."""
+    own = {task: decider(models, task).layer for task in layers}
     try:
-        for task, recipe in recipes.items():
-            if not (layer := train(task, recipe, taught, models)):
-                raise CareEtlError(f"A fold has too few labelled {task} to learn from. Add notes, or choose a --task.")
+        for task, layer in layers.items():
             decider(models, task).layer = layer
-        return [predict_alone(example, recipes) for example in tested]
+        yield
     finally:
         for task, layer in own.items():
             decider(models, task).layer = layer
+
+
+def held_out(recipes: dict[str, Recipe], taught: Sequence[Example], tested: Sequence[Example]) -> list[Prediction]:
+    models, layers = tested[0].models, {}
+    for task, recipe in recipes.items():
+        if not (layer := train(task, recipe, taught, models)):
+            raise CareEtlError(f"A fold has too few labelled {task} to learn from. Add notes, or choose a --task.")
+        layers[task] = layer
+    with lent(models, layers):
+        return [predict_alone(example, recipes) for example in tested]
 
 
 def cross_validate(recipes: dict[str, Recipe], examples: Sequence[Example], folds: int) -> list[Prediction]:

@@ -2,27 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from hashlib import blake2b
 
 import numpy as np
 from numpy.typing import NDArray
 
+from care_etl.coding.arrays import Arrays
 from care_etl.deidentify.vocabulary import Vocabulary
 from care_etl.learning.lexicon import Lexicon
 from care_etl.learning.token_features import TokenContext
-from care_etl.records import CATEGORIES
 from care_etl.resources import ModelFiles
 from care_etl.text.tokens import words_of
 
-UMLS_FILE = "umls.npz"
-TERM_KINDS = (*CATEGORIES, "anatomy")
+UMLS_FILE, OPEN_TERMS_FILE = "umls.npz", "ontology.npz"
+# A UMLS term of several kinds takes the one that comes first.
+TERM_KINDS = ("symptom", "disease", "treatment", "test", "substance", "practitioner", "result", "anatomy")
 LONGEST_TERM = 6  # tokens
-_KINDS_OF_TRAITS = {
-    "drug": "treatment", "disease": "disease", "symptom": "symptom", "lab": "test", "procedure": "treatment",
-    "anatomy": "anatomy",
-}  # fmt: skip
-_LEAST_TRAIT = 0.3  # one drug's name, or three terms of another kind
+_SHORTEST_TERM = 3  # letters; shorter words are too ambiguous for any but our own lists
 
 Phrase = tuple[str, ...]
 
@@ -33,9 +31,21 @@ def term_key(words: Sequence[str]) -> int:
     return int.from_bytes(blake2b(normal.encode(), digest_size=8).digest())
 
 
+@dataclass(frozen=True)
+class TermTable(Arrays):
+    keys: NDArray[np.uint64]
+    """Sorted."""
+    kinds: NDArray[np.uint8]
+    """Positions in `TERM_KINDS`."""
+
+    def kind_of(self, key: np.uint64) -> str | None:
+        row = self.keys.searchsorted(key)
+        return TERM_KINDS[self.kinds[row]] if row < len(self.keys) and self.keys[row] == key else None
+
+
 class Knowledge:
     def __init__(self, files: ModelFiles, lexicon: Lexicon) -> None:
-        self._files, self._lexicon = files, lexicon
+        self._files = files
         self.vocabulary = Vocabulary(files, lexicon)
         self.lists: dict[str, set[Phrase]] = defaultdict(set)
         for name, phrases in files.rows("system_lists.tsv", "list", "phrases"):
@@ -52,40 +62,19 @@ class Knowledge:
                 yield range(first, stop)
 
     @cached_property
-    def _open_terms(self) -> dict[int, str]:
-        kinds = {
-            term_key(words_of(term)): "symptom" if code.startswith("R") else "disease"
-            for code, terms in self._files.rows("terms/*.tsv", "code", "terms")
-            for term in terms.split("|")
-        }
-        listed = ("practitioner", "substance", "test", "result")
-        return kinds | {term_key(phrase): kind for kind in listed for phrase in self.lists[kind]}
-
-    @cached_property
-    def _umls(self) -> tuple[NDArray[np.uint64], NDArray[np.uint8]] | None:
-        if not self._files.all(UMLS_FILE):
-            return None
-        with np.load(self._files.weights(UMLS_FILE)) as arrays:
-            return arrays["keys"], arrays["kinds"]
+    def _tables(self) -> list[TermTable]:
+        """The site's UMLS comes first."""
+        return [TermTable.load(path) for path in (*self._files.all(UMLS_FILE), self._files.weights(OPEN_TERMS_FILE))]
 
     def _kind_of(self, phrase: Phrase) -> str | None:
-        """One of `TERM_KINDS`: from the site's UMLS, then our terms, then the terminologies behind the lexicon."""
-        if any(not edge.isalpha() or (edge,) in self.lists["stop"] for edge in (phrase[0], phrase[-1])):
+        """One of `TERM_KINDS`, if the phrase is a term."""
+        if listed := next((kind for kind in TERM_KINDS if phrase in self.lists[kind]), None):
+            return listed
+        has_loose_end = any(not word.isalnum() or (word,) in self.lists["stop"] for word in (phrase[0], phrase[-1]))
+        if has_loose_end or sum(map(str.isalpha, "".join(phrase))) < _SHORTEST_TERM:
             return None
-        key = term_key(phrase)
-        if self._umls:
-            keys, kinds = self._umls
-            if (row := keys.searchsorted(np.uint64(key))) < len(keys) and int(keys[row]) == key:
-                return TERM_KINDS[int(kinds[row])]
-        if len(phrase) == 1 and len(phrase[0]) < 3 and phrase not in self.lists["practitioner"]:
-            return None
-        return self._open_terms.get(key) or (self._kind_of_word(phrase[0]) if len(phrase) == 1 else None)
-
-    def _kind_of_word(self, word: str) -> str | None:
-        traits = self._lexicon.traits_of(word)
-        best = max(_KINDS_OF_TRAITS, key=traits.__getitem__)
-        is_term = traits[best] >= _LEAST_TRAIT and not self.vocabulary.usage(word).is_everywhere
-        return _KINDS_OF_TRAITS[best] if is_term else None
+        key = np.uint64(term_key(phrase))
+        return next(filter(None, (table.kind_of(key) for table in self._tables)), None)
 
 
 _knowledge = lru_cache(maxsize=4)(Knowledge)

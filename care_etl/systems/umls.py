@@ -13,10 +13,10 @@ from care_etl.coding.code_set import CODE
 from care_etl.errors import CareEtlError
 from care_etl.home import Home
 from care_etl.store.files import atomically
-from care_etl.systems.knowledge import LONGEST_TERM, TERM_KINDS, UMLS_FILE, term_key
+from care_etl.systems.knowledge import LONGEST_TERM, TERM_KINDS, UMLS_FILE, TermTable, term_key
 from care_etl.text.tokens import words_of
 
-# Thesis 4.2.1. A term of several kinds takes the one that comes first here.
+# Thesis 4.2.1, and the body parts that its look-up reads.
 _SEMANTIC_TYPES = {
     "symptom": "T184",
     "disease": "T046 T047 T048 T049 T019 T020 T037 T190 T191 T005 T007",
@@ -27,7 +27,7 @@ _SEMANTIC_TYPES = {
     "result": "T034 T033",
     "anatomy": "T023 T029 T030",
 }
-_RANKS = {code: rank for rank, codes in enumerate(_SEMANTIC_TYPES.values()) for code in codes.split()}
+KINDS_OF_TYPES = {code: kind for kind, codes in _SEMANTIC_TYPES.items() for code in codes.split()}
 _COLUMNS = {"MRCONSO": 18, "MRSTY": 6}
 
 
@@ -40,8 +40,8 @@ def import_umls(folder: Path, home: Home) -> Imported:
     """Nothing is written until both files have been read whole."""
     ranks: dict[str, int] = {}
     for concept, semantic_type, *_ in _rows(folder, "MRSTY"):
-        if semantic_type in _RANKS:
-            ranks[concept] = min(_RANKS[semantic_type], ranks.get(concept, len(_SEMANTIC_TYPES)))
+        if kind := KINDS_OF_TYPES.get(semantic_type):
+            ranks[concept] = min(TERM_KINDS.index(kind), ranks.get(concept, len(TERM_KINDS)))
     keys, key_ranks = array("Q"), array("B")
     icd: dict[str, set[str]] = defaultdict(set)
     snomed: dict[str, dict[str, str]] = defaultdict(dict)
@@ -76,9 +76,8 @@ def _rows(folder: Path, name: str) -> Iterator[list[str]]:
 def _write_terms(keys: np.ndarray, ranks: np.ndarray, home: Home) -> int:
     by_rank = np.argsort(ranks, kind="stable")
     distinct, firsts = np.unique(keys[by_rank], return_index=True)
-    kinds = np.array(list(map(TERM_KINDS.index, _SEMANTIC_TYPES)), np.uint8)[ranks[by_rank][firsts]]
     with atomically(home.root / "models" / UMLS_FILE) as draft, draft.open("wb") as file:
-        np.savez(file, keys=distinct, kinds=kinds)
+        TermTable(distinct, ranks[by_rank][firsts]).save(file)
     return len(distinct)
 
 
