@@ -12,8 +12,10 @@ from sklearn.linear_model import SGDClassifier
 from care_etl.learning.linear import BUCKETS, LinearLayer, softmax
 from care_etl.retrain.examples import Examples
 
-_ROUNDS, _EPOCHS, _STEP = 4, 3, 0.3
+_ROUNDS, _EPOCHS, _STEP = 4, 3, 0.5
 _LEAST_SHARE, _SHARE_TO_UNLEARN = 0.1, 0.55
+_PRIOR_COUNT = 2  # so that one mistake says less than many
+_MARGIN = 6  # log odds to spare on a mistake, so that the lesson holds in other sentences
 _SURE = 30  # log odds past which an example pulls no weight
 # SGDClassifier takes no offset, so the odds so far go in as a feature too small to move its huge weight.
 _FROZEN = 1e5
@@ -24,7 +26,7 @@ def continued(
 ) -> LinearLayer | None:
     """None if the layer makes no mistake on the site's examples.
 
-    Only features that occur in those mistakes may move, each at a pace that is the share of its occurrences that are
+    Only features that occur in those mistakes may move, each scaled by the share of its occurrences that are
     mistakes. So a site's own word is learned at once, while a common one, which other notes depend on, barely stirs.
     With `guards_recall`, only a feature that is nearly always a mistake may come to speak for label 0, "nothing here".
     """
@@ -35,12 +37,14 @@ def continued(
     occurrences = scipy.sparse.vstack([_occurrences(part) for part in parts], format="csr")
     doubt = 1 - softmax(scores[:site_rows])[np.arange(site_rows), gold[:site_rows]]
     blame = occurrences[:site_rows].T @ np.where(doubt > 0.5, doubt, 0)
-    share = blame / (occurrences.sum(axis=0) + 1)
+    share = blame / (occurrences.sum(axis=0) + _PRIOR_COUNT)
     share[0] = 0  # padding
     if not len(buckets := np.flatnonzero(share >= _LEAST_SHARE)):
         return None
 
-    matrix, scale = occurrences[:, buckets], np.sqrt(share[buckets])
+    mistakes = np.flatnonzero((doubt > 0.5) & ((gold[:site_rows] > 0) | (not guards_recall)))
+    scores[mistakes, gold[mistakes]] -= _MARGIN
+    matrix, scale = occurrences[:, buckets], share[buckets]
     rows, one_way = np.flatnonzero(matrix.sum(axis=1)), guards_recall & (share[buckets] < _SHARE_TO_UNLEARN)
     weights = _descend(
         matrix[rows] @ scipy.sparse.diags_array(scale), scores[rows].astype(np.float64), gold[rows], one_way
