@@ -1,5 +1,6 @@
 """Clinical notes to a de-identified warehouse of coded problem lists and FHIR Conditions."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -15,3 +16,7 @@ else:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module("care_etl.api"), name)
+
+
+# ONNX Runtime reports to Microsoft by default, and only this, set before it is imported, stops all of that.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"

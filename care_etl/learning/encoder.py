@@ -31,7 +31,6 @@ class Network:
     """An ONNX graph with one output, run on one thread: a load spreads over cores by shard."""
 
     def __init__(self, path: Path) -> None:
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

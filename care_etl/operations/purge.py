@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from care_etl.corrections.log import CorrectionLog
 from care_etl.errors import CareEtlError
-from care_etl.export.forget import forget_patients
+from care_etl.export.forget import forget_patients, forget_text
 from care_etl.home import Home
 from care_etl.load.plan import Intake
 from care_etl.load.rejects import names_a_patient
@@ -66,10 +66,12 @@ def purge(home: Home, patient_ids: Iterable[str], *, allow_unknown: bool = False
         with open_snapshot(home, current_manifest(home), PURGED, RAW_NOTES) as con:
             purged = _keys(con, "purged")
             notes, files = _erase(con, home, purged)
+            former_holders = _keys(con, "former_holders")
         for link in catalog_links(home).iterdir():  # an analyst may have saved rows in an old catalog
             if link.name != str(load_id):
                 link.unlink()
     forget_patients(home, purged)
+    forget_text(home, former_holders)
     marker.unlink(missing_ok=True)
     return PurgeSummary(load_id, notes, files)
 

@@ -1,12 +1,12 @@
 """Connects to a named source's database. No message repeats its URL or what the server said."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import URL, Connection, NullPool, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, NoSuchModuleError
 
+from care_etl.credentials import airflow_connection, from_environment
 from care_etl.errors import CareEtlError, describe_safely
 from care_etl.sources.settings import NamedSource
 
@@ -39,25 +39,10 @@ def _url(source: NamedSource, label: str) -> URL:
     if source.connection:
         url = _airflow_url(source.connection, label)
     else:
-        url = make_url(source.url or _from_environment(source.url_env or "", label))
-    return url.set(password=_from_environment(source.password_env, label)) if source.password_env else url
-
-
-def _from_environment(variable: str, label: str) -> str:
-    if variable not in os.environ:
-        raise CareEtlError(f"{label} needs the environment variable {variable}, which is not set.")
-    return os.environ[variable]
+        url = make_url(source.url or from_environment(source.url_env or "", label))
+    return url.set(password=from_environment(source.password_env, label)) if source.password_env else url
 
 
 def _airflow_url(connection_id: str, label: str) -> URL:
-    from airflow.sdk import Connection as AirflowConnection
-    from airflow.sdk.exceptions import AirflowNotFoundException
-
-    try:
-        url = make_url(AirflowConnection.get(connection_id).get_uri())
-    except AirflowNotFoundException:
-        raise CareEtlError(
-            f"{label} needs the Airflow connection {connection_id}, which was not found."
-            f" Outside a task, give it as AIRFLOW_CONN_{connection_id.upper()}."
-        ) from None
+    url = make_url(airflow_connection(connection_id, label).get_uri())
     return url.set(drivername=_DIALECT_OF_AIRFLOW_TYPE.get(url.drivername, url.drivername))
