@@ -1,6 +1,6 @@
 """Reruns the papers' experiments, and prints each result beside the published figure and the default's.
 
-    python -m benchmarks.papers [--words 60000] [--part identifiers ...]
+    python -m benchmarks.papers [--words N] [--part identifiers ...]
 
 The default has learned from every training note, so folds of those would flatter it. Instead each system is trained
 once, on a sample of the training notes, and all are tested on notes that none has seen.
@@ -246,7 +246,7 @@ PARTS = {"categories": categories, "assertions": assertions, "relations": relati
 
 
 @click.command(help=__doc__)
-@click.option("--words", default=60_000, show_default=True, help="Training words; half as many for identifiers.")
+@click.option("--words", default=100_000, show_default=True, help="Training words; a third as many for identifiers.")
 @click.option("--part", "parts", multiple=True, type=click.Choice(["identifiers", *PARTS]))
 def main(words: int, parts: tuple[str, ...]) -> None:
     if not has_parser():
@@ -256,7 +256,7 @@ def main(words: int, parts: tuple[str, ...]) -> None:
     measuring = [note for path in sorted(data.CORPUS.glob("measuring/*.txt")) for note in read_labelled(path)]
     if not parts or "identifiers" in parts:
         # The real reports hold few identifiers, and those are placeholders.
-        taught, tested = list(sample(data.written_notes(), words // 2)), [*ehr, *sample(measuring, 8000)]
+        taught, tested = list(sample(data.written_notes(), words // 3)), [*ehr, *sample(measuring, 8000)]
         print(f"identifiers: {count_words(taught):,} words taught, {count_words(tested):,} tested")
         identifiers(models, taught, tested)
     trial = Trial("", models, list(sample(data.labelled_notes(), words)), [*dictated, *ehr, *measuring])
