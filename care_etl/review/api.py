@@ -65,6 +65,10 @@ class Api:
         self._home, self.warehouse, self._desk = home, Warehouse(home), Desk(home, reviewer)
         self._publishing = threading.Lock()
 
+    def close(self) -> None:
+        self.warehouse.session.close()
+        self._desk.session.close()
+
     def router(self, prefix: str) -> APIRouter:
         router, note = APIRouter(prefix=prefix), "/patients/{patient_key}/notes/{note_key}"
         for method, path, endpoint in (
@@ -151,7 +155,7 @@ class Api:
 
     def queue(self) -> Response:
         skipped, decided = (self.desk.skipped(), self.desk.just_decided()) if can_use_vault(self._home) else ([], [])
-        return as_json({**self.warehouse.queue(skipped + decided), "skipped": len(skipped)})
+        return as_json({**self.warehouse.queue({*skipped, *decided}), "skipped": len(skipped)})
 
     def skip(self, body: _Body) -> Response:
         self.desk.skip(_decode(body, _Skip).problem_key)

@@ -18,6 +18,7 @@ from care_etl.home import Home
 from care_etl.models import Models, load_models
 from care_etl.review.access import record_raw_open
 from care_etl.review.edits import Edit, StaleError, billable, step_for
+from care_etl.review.sessions import KeptSession
 from care_etl.review.views import NO_SUCH_NOTE, NoteView, vault_view
 from care_etl.review.warehouse import NotFoundError
 from care_etl.store.catalog import current_manifest
@@ -30,6 +31,7 @@ from care_etl.version import model_version
 class Desk:
     def __init__(self, home: Home, reviewer: str) -> None:
         self.home, self.reviewer = home, reviewer
+        self.session = KeptSession(home, lambda: open_snapshot(home, current_manifest(home), RAW_NOTES, CHARTS))
         self._log = CorrectionLog(home)
         self._skips = home.vault / "queue-skips.json"
 
@@ -43,7 +45,7 @@ class Desk:
 
     def _chart(self, patient_key: str, note_keys: list[str]) -> Chart:
         """With only the notes that are named."""
-        with open_snapshot(self.home, current_manifest(self.home), RAW_NOTES, CHARTS) as con:
+        with self.session() as con:
             minted = con.execute("SELECT problem_keys FROM charts WHERE patient_key = ?", [patient_key]).fetchall()
             query = f"SELECT {NOTE_COLUMNS} FROM raw_notes WHERE patient_key = ? AND note_key IN ? AND analysis NOTNULL"
             notes = con.execute(query, [patient_key, note_keys]).fetchall() if note_keys else []

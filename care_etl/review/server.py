@@ -29,7 +29,7 @@ def create_app(home: Home, reviewer: str, gate: Gate) -> FastAPI:
         catching_up.start()
         yield
         catching_up.join()
-        api.warehouse.close()
+        api.close()
 
     # FastAPI's own pages use a CDN, and its telemetry would carry paths, and so the token, to any collector around.
     silent = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}

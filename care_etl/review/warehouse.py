@@ -1,8 +1,6 @@
 """What the pages read from the warehouse. None of it needs the vault."""
 
-import threading
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Set
 from typing import Any
 
 import msgspec
@@ -10,6 +8,7 @@ import msgspec
 from care_etl.errors import CareEtlError
 from care_etl.home import Home
 from care_etl.problems.frames import patient_frames
+from care_etl.review.sessions import KeptSession
 from care_etl.store.catalog import open_catalog
 from care_etl.store.duck import Connection
 
@@ -31,16 +30,19 @@ starts_with(patient_key, $words) OR patient_key = $by_id OR patient_key IN (
 )
 """
 _NAMES = "SELECT patient_key, list(name ORDER BY kind, name) FROM active_problems WHERE patient_key IN ? GROUP BY 1"
+_WAITING = "FROM problems WHERE (reopened OR (listed AND review IS NULL))"
 # An uncoded problem counts as a coin's toss on its code.
 _QUEUE = f"""
 SELECT
-    problem_key, patient_key, name, code, review, coalesce(reopened, false) AS reopened,
-    coalesce(confidence, 1) * coalesce(code_confidence, 0.5) AS certainty, count(*) OVER () AS waiting
-FROM problems
-WHERE (reopened OR (listed AND review IS NULL)) AND problem_key NOT IN (SELECT unnest($hidden::VARCHAR[]))
-ORDER BY 6 DESC, 7, problem_key
-LIMIT {PAGE}
+    coalesce(reopened, false) AS reopened, coalesce(confidence, 1) * coalesce(code_confidence, 0.5) AS certainty,
+    problem_key, patient_key, name, code
+{_WAITING}
+ORDER BY 1 DESC, 2, 3
+LIMIT ?
 """
+_REOPENED_NOTES = (
+    f"SELECT note_key, patient_key, note_date, note_type FROM notes WHERE review = 'reopened' LIMIT {PAGE}"
+)
 
 
 class NotFoundError(CareEtlError):
@@ -54,33 +56,9 @@ def rows(con: Connection, query: str, parameters: object = None) -> Rows:
 
 
 class Warehouse:
-    """Keeps one session open until the next load, since opening one costs as much as a page."""
-
     def __init__(self, home: Home) -> None:
-        self._home, self._lock = home, threading.Lock()
-        self._con, self._opened = self._open()
-
-    def _open(self) -> tuple[Connection, tuple[int, int]]:
-        opened = self._catalog_identity() if self._home.catalog.exists() else (0, 0)
-        con = open_catalog(self._home)
-        con.execute("SET parquet_metadata_cache = true")
-        return con, opened
-
-    def _catalog_identity(self) -> tuple[int, int]:
-        status = self._home.catalog.stat()
-        return status.st_ino, status.st_mtime_ns
-
-    @contextmanager
-    def session(self) -> Iterator[Connection]:
-        with self._lock:
-            if self._catalog_identity() != self._opened:
-                self._con.close()
-                self._con, self._opened = self._open()
-            yield self._con
-
-    def close(self) -> None:
-        with self._lock:
-            self._con.close()
+        open_catalog(home).close()  # a wrong --home fails at the start
+        self.session = KeptSession(home, lambda: open_catalog(home))
 
     def patients(self, words: str, by_id: str | None, skip: int) -> dict[str, object]:
         """Those with the latest notes first. `words` finds a key, a problem or a code."""
@@ -114,10 +92,10 @@ class Warehouse:
                 evidence |= place_of.get(evidence["mention_key"], {})
         return {"notes": notes, "problems": problems}
 
-    def queue(self, hidden: Collection[str]) -> dict[str, Rows]:
+    def queue(self, hidden: Set[str]) -> dict[str, object]:
         """What was reopened comes first, then the least certain."""
-        reopened = (
-            f"SELECT note_key, patient_key, note_date, note_type FROM notes WHERE review = 'reopened' LIMIT {PAGE}"
-        )
         with self.session() as con:
-            return {"problems": rows(con, _QUEUE, {"hidden": list(hidden)}), "notes": rows(con, reopened)}
+            first, notes = rows(con, _QUEUE, [PAGE + len(hidden)]), rows(con, _REOPENED_NOTES)
+            [(count,)] = con.sql(f"SELECT count(*) {_WAITING}").fetchall()
+        shown = [row for row in first if row["problem_key"] not in hidden]
+        return {"problems": shown[:PAGE], "waiting": count - len(first) + len(shown), "notes": notes}

@@ -89,7 +89,7 @@ def test_a_model_that_lowers_recall_and_forgets_is_refused(copied):
     ]
     every_class = parse_note("{A|patient} {B|doctor} {C|hospital} {D|location} {E|date} {F|id} {G|phone}")
     output = copied.cli(
-        "retrain", write(copied.folder / "bad.jsonl", [every_class, *careless * 2]), succeeds=False
+        "retrain", write(copied.folder / "bad.jsonl", [every_class, *careless[::4] * 3]), succeeds=False
     ).output
     assert "It lowers identifier recall on guard notes" in output
     assert "It forgets" in output

@@ -66,7 +66,7 @@ export async function queuePage() {
       : empty("Nothing is waiting", "Every listed problem has a verdict or was skipped.");
     if (item !== first()) return;
     const rest = waiting().filter((other) => other !== item);
-    const count = item ? item.waiting - queue.problems.length + waiting().length : 0;
+    const count = queue.waiting - queue.problems.length + waiting().length;
     const section = (title, rows) => rows.length > 0 && [h("h3", title), h(".card", rows)];
     fill(
       element,
