@@ -51,7 +51,9 @@ def files_holding(folder, *words):
         is_parquet = (raw := path.read_bytes()).startswith(b"PAR1")
         return raw + (str(pq.ParquetFile(path).read().to_pylist()).encode() if is_parquet else b"")
 
-    contents = {str(path.relative_to(folder)): content(path) for path in folder.rglob("*") if path.is_file()}
+    # The reference tables name every disease.
+    paths = [path for path in folder.rglob("*") if path.is_file() and path.parent.name != "reference"]
+    contents = {str(path.relative_to(folder)): content(path) for path in paths}
     return sorted(name for name, held in contents.items() if any(word.encode() in held for word in words))
 
 
