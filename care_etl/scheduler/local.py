@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import psutil
 
@@ -17,6 +17,7 @@ from care_etl.resources import shipped
 
 LOOPBACK = "127.0.0.1"
 _STOP_SECONDS = 15
+_Result = TypeVar("_Result")
 
 
 def own_environment(folder: Path, options: Mapping[str, object]) -> dict[str, str]:
@@ -31,7 +32,7 @@ def own_environment(folder: Path, options: Mapping[str, object]) -> dict[str, st
     return kept | {"AIRFLOW_HOME": str(folder)} | {f"AIRFLOW__{name}": str(value) for name, value in ours.items()}
 
 
-def is_listening(port: int) -> bool:
+def _is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((LOOPBACK, port)) == 0
 
@@ -72,7 +73,7 @@ class LocalAirflow:
         self.run("db", "migrate")
         self.serve("api-server", "api-server")
         self.serve("dag-processor", "dag-processor")
-        self.wait_until(lambda: is_listening(self._port))  # a task that starts sooner cannot report to it
+        self.wait_until(lambda: _is_listening(self._port))  # a task that starts sooner cannot report to it
         self.serve("scheduler", "scheduler", "--skip-serve-logs")
 
     def run(self, *arguments: str) -> None:
@@ -92,11 +93,12 @@ class LocalAirflow:
         _kill(self.processes(name))
         self._services.pop(name).wait()
 
-    def wait_until(self, condition: Callable[[], object]) -> None:
-        while not condition():
+    def wait_until(self, condition: Callable[[], _Result]) -> _Result:
+        while not (result := condition()):
             if stopped := [name for name, service in self._services.items() if service.poll() is not None]:
                 raise CareEtlError(f"Airflow's {stopped[0]} has stopped. See {self._log(stopped[0])}.")
             time.sleep(0.25)
+        return result
 
     def _log(self, name: str) -> Path:
         return self.folder / f"{name}.log"
