@@ -18,7 +18,7 @@ from care_etl.learning.fitting import Design
 from care_etl.learning.linear import Features, LinearLayer
 from care_etl.learning.reading import Reading
 from care_etl.models import Models
-from care_etl.relations.pairs import candidate_pairs, gold_labels
+from care_etl.relations.pairs import UNRELATED, candidate_pairs, gold_labels
 from care_etl.resources import ModelFiles
 from training import data
 from training.variation import tagged
@@ -55,6 +55,25 @@ def _blend(
     )
 
 
+def _lean_towards_relations(layer: LinearLayer, held: list[tuple[Features, list[str]]]) -> None:
+    """The likeliest label is "none" too often for the best F1, so its bias is lowered as far as that improves."""
+    scores = np.vstack([layer.scores(features) for features, _ in held])
+    gold = np.array([layer.labels.index(label) for _, labels in held for label in labels])
+    unrelated = layer.labels.index(UNRELATED)
+
+    def f1(cut: float) -> float:
+        chosen = (scores - cut * (np.arange(len(layer.labels)) == unrelated)).argmax(axis=1)
+        return (
+            2
+            * ((chosen == gold) & (gold != unrelated)).sum()
+            / ((chosen != unrelated).sum() + (gold != unrelated).sum())
+        )
+
+    cut = max(np.arange(0, 1.5, 0.1), key=lambda cut: f1(cut - 0.2) + f1(cut) + f1(cut + 0.2))
+    print(f"relations: bias {cut:.1f}; held-out F1 {f1(0):.3f} -> {f1(cut):.3f}")
+    layer.bias[unrelated] -= cut
+
+
 def build(out: Path) -> None:
     models = Models(ModelFiles((out,)))
     fitted: list[Reading] = []
@@ -76,5 +95,6 @@ def build(out: Path) -> None:
 
     assertions = _blend(models.assertions.layer, ["cues", "neighbours", "word", "section"], mentions, fitted, held)
     relations = _blend(models.relations.layer, ["between", "neighbours", "word"], pairs, fitted, held)
+    _lean_towards_relations(relations, [example for reading in held if (example := pairs(reading, relations.groups))])
     assertions.save(out / "assertions.npz")
     relations.save(out / "relations.npz")

@@ -9,12 +9,14 @@ from training.states import STATES
 
 _SENTENCE = re.compile(r"[^\n]+?(?:\.  |\n+|$)")
 _SUSPECT = re.compile(
-    rf"""(?i:\b(?:drs?|mrs?|ms|miss|doctor|dear|name[sd]?|sample|abcd?|xyz|x{{2,}}|mm/|address|sincerely|re:|cc:|dob|id|ninety
-        |hospital|clinic|cent(?:er|re)|university|school|college|institute|home|facility|county|street|m\.?d|r\.?n|lives?
+    rf"""(?i:\b(?:drs?|mrs?|ms|miss|doctor|dear|name[sd]?|sample|abcd?|xyz|x{{2,}}|mm/|address|sincerely|re:|cc:
+        |dob|id|ninety|hospital|clinic|cent(?:er|re)|university|school|college|institute|home|facility
+        |county|street|m\.?d|r\.?n|lives?
         |jan\w*|feb\w*|mar(?:ch)?|apr\w*|june?|july?|aug|august|sept?|september|oct\w*|nov\w*|dec|december
         |christmas|easter|thanksgiving|son|daughter|wife|husband)\b)
     | \b(?:May|Month|[XYZ]|{"|".join(name.replace(" ", "[ ]") for name in STATES.values())})\b
-    | \b(?:at|in|from|by)\ [A-Z] | \d[/-]\d+[/-]\d | \d\d?/\d\d | \d{{5}} | \b(?:9\d|10\d)[ -]y | \d(?:th|st|nd|rd)\b | \[""",
+    | \b(?:at|in|from|by)\ [A-Z] | \d[/-]\d+[/-]\d | \d\d?/\d\d
+    | \d{{5}} | \b(?:9\d|10\d)[ -]y | \d(?:th|st|nd|rd)\b | \[""",
     re.VERBOSE,
 )
 _BEFORE_CAPITAL = re.compile(r"[A-Z][a-z]+(?= [A-Z])")

@@ -7,6 +7,7 @@ import numpy as np
 from care_etl.assertions.cues import CueFinder, Reach
 from care_etl.assertions.features import MENTION_GROUPS, MentionContext
 from care_etl.assertions.outcomes import outcomes_for, set_outcome
+from care_etl.assertions.vetoes import vetoed
 from care_etl.learning.linear import Features, LinearLayer, softmax
 from care_etl.learning.reading import Reading
 from care_etl.records import CATEGORIES
@@ -57,8 +58,11 @@ class AssertionClassifier:
             is_past = chances["past"] > chances["present"]
             chances["present"] += chances.pop("past")
             outcome = max(chances, key=chances.__getitem__)
+            if vetoed(reading, number, outcome, cues.get(outcome)):
+                chances["present"] += chances.pop(outcome)
+                outcome = "present"
             if concept.confidence is not None:
-                concept.confidence *= chances[outcome]
+                concept.confidence = round(concept.confidence * chances[outcome], 3)
             outcome = _sites_ruling(cues, outcomes_for(concept.label)) or outcome
             outcome = "past" if is_past and outcome == "present" else outcome
             set_outcome(concept, outcome)

@@ -4,6 +4,7 @@ from typing import cast
 
 import numpy as np
 
+from care_etl.categories.terms import KnownTerms
 from care_etl.learning.encoder import Encoder
 from care_etl.learning.lexicon import Lexicon
 from care_etl.learning.linear import LinearLayer
@@ -22,6 +23,7 @@ class ConceptFinder:
         self._files, self._lexicon = files, lexicon
         self._encoder = Encoder(files.weights("concepts.onnx"), lexicon)
         self.tagger = Tagger(LinearLayer.load(files.weights("categories.npz")), _THRESHOLD)
+        self._terms = KnownTerms(files)
 
     def context(self, document: Document) -> TokenContext:
         return TokenContext(document, self._lexicon, self._encoder, self._files)
@@ -39,7 +41,9 @@ class ConceptFinder:
         return reading
 
     def _find(self, context: TokenContext) -> list[Concept]:
-        return [
+        tagged = [
             Concept(span.start, span.end, cast(Category, span.label), confidence=span.confidence)
             for span in self.tagger(context)
         ]
+        # A published system, which has no encoder, is left as its paper describes it.
+        return self._terms.correct(context.document, tagged) if "encoder" in self.tagger.layer.groups else tagged

@@ -1,0 +1,28 @@
+"""Two turns of phrase that rule an assertion out. They are too rare in the labels for the classifier to learn."""
+
+import re
+
+from care_etl.assertions.cues import Reach
+from care_etl.learning.reading import Reading
+
+_REPORTS = r"(?:reports?|reported|states?|stated|says?|said|notes?|noted|noticed|feels|thinks)(?: that)?"
+_WOMAN = r"(?:mother|mom|mum|wife|daughter|sister|aunt|grandmother|grandma|niece|girlfriend)"
+_MAN = r"(?:father|dad|husband|son|brother|uncle|grandfather|grandpa|nephew|boyfriend)"
+_PATIENT = r"(?:the )?(?:pt|patient|child|baby)"
+# The pronoun must be one that the relative cannot mean of themselves.
+_INFORMANT = re.compile(rf"(?:\w+ )?(?:{_WOMAN} {_REPORTS} he|{_MAN} {_REPORTS} she|\w+ {_REPORTS} {_PATIENT})\b")
+_GRADED_ITEM = re.compile(
+    r" , (?:and )?(?:an? )?(?:mild|moderate|marked|slight|trace|loud|faint|minimal|small|large|scattered|occasional)\b"
+)
+
+
+def vetoed(reading: Reading, concept: int, outcome: str, reach: Reach | None) -> bool:
+    (first, stop), words = reading.ranges[concept], reading.document.words
+    if reach is None or reach.cue.first > first or outcome not in ("absent", "someone_else"):
+        return False
+    lead = " ".join(words[max(reach.cue.first, first - 40) : first + 1])
+    if outcome == "someone_else":  # "mother reports he has asthma"
+        return bool(_INFORMANT.match(lead))
+    # A denied list names findings and ends in "or"; one that goes on to grade them has turned to what was found.
+    rest = words[stop : min(reading.sentences[concept].stop, stop + 40)]
+    return bool(_GRADED_ITEM.search(lead)) and {"or", "nor"}.isdisjoint([*lead.split(",")[-1].split(), *rest])
