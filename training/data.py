@@ -50,7 +50,8 @@ def vocabulary() -> Iterator[tuple[str, str]]:
 
 def written_notes() -> list[LabelledNote]:
     """The project's own model-written notes."""
-    return [note for path in sorted(CORPUS.glob("written/*.txt")) for note in parse_notes(path.read_text("utf-8"))]
+    batches = [*CORPUS.glob("written/*.txt"), *ROOT.glob("models/rehearsal/*.txt")]
+    return [note for path in sorted(batches) for note in parse_notes(path.read_text("utf-8"))]
 
 
 def public_notes() -> list[LabelledNote]:
