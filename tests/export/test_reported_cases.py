@@ -47,7 +47,6 @@ def test_there_are_no_nulls_bare_systems_or_false_uuids(site, publish, exports):
 
 
 def test_a_voided_condition_is_entered_in_error_and_not_active(site, exports):
-    site.configure("[targets.default]\nlisted_only = false")
     site.load({"note_id": "n", "text": "Has hepatitis C."})
     [sent] = exports.resources()
     site.load({"note_id": "n", "text": "", "status": "entered-in-error"})

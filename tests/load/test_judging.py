@@ -45,7 +45,7 @@ def test_a_replaced_note_does_not_count_whichever_comes_first(site, order):
     for row in [note("n1", "Has appendicitis."), note("n2", "Appendicitis was ruled out.", replaces="n1")][::order]:
         load(site, row)
     assert site.column(TEXTS) == ["Appendicitis was ruled out."]
-    assert site.query("FROM problem_evidence WHERE sentence = 'Has appendicitis.'") == []
+    assert site.query("FROM problems") == []
 
 
 def test_merged_patients_get_one_list_under_the_older_problem_key(site):
