@@ -1,13 +1,14 @@
 """The JSON that the pages read and send."""
 
+import asyncio
 import logging
-import threading
 from typing import Annotated, Any, Literal
 
 import msgspec
 from fastapi import APIRouter, BackgroundTasks, Depends, Request, Response
 from msgspec import Meta, Struct
 
+from care_etl.coding.code_set import dotted
 from care_etl.corrections.publishing import publish_corrections
 from care_etl.errors import CareEtlError, describe_safely
 from care_etl.home import Home
@@ -63,7 +64,7 @@ def as_json(value: object, status: int = 200) -> Response:
 class Api:
     def __init__(self, home: Home, reviewer: str) -> None:
         self._home, self.warehouse, self._desk = home, Warehouse(home), Desk(home, reviewer)
-        self._publishing = threading.Lock()
+        self._publishing = asyncio.Lock()
 
     def close(self) -> None:
         self.warehouse.session.close()
@@ -116,6 +117,9 @@ class Api:
         problems = {problem["problem_key"]: problem for problem in self.warehouse.patient(patient_key)["problems"]}
         if problem_key not in problems:
             raise NotFoundError("The patient no longer has this problem.")
+        listed = {other["code"] for key, other in problems.items() if other["listed"] and key != problem_key}
+        if decision.verdict == "recoded" and dotted(decision.code or "") in listed:
+            raise CareEtlError("The patient's list already has that code. Reject this problem, or recode its mentions.")
         if decision.verdict == "undo":
             self.desk.undo_verdict(patient_key, problem_key)
         else:
@@ -140,16 +144,16 @@ class Api:
     def codes(self, body: _Body) -> Response:
         return as_json(self._desk.terminology.search(_decode(body, _Search).words))
 
-    def publish(self) -> Response:
+    async def publish(self) -> Response:
         """Returns once every saved correction is in the warehouse."""
-        with self._publishing:
-            publish_corrections(self.desk.home)
+        async with self._publishing:
+            await asyncio.to_thread(publish_corrections, self.desk.home)
         return as_json({})
 
-    def publish_quietly(self) -> None:
+    async def publish_quietly(self) -> None:
         """So that closing the page loses nothing. A failure is repeated, and shown, by the page's own `publish`."""
         try:
-            self.publish()
+            await self.publish()
         except Exception as error:
             logging.getLogger(__name__).warning("Corrections are saved but not published: %s", describe_safely(error))
 

@@ -1,7 +1,7 @@
 """Serves the pages and their API behind the gate."""
 
+import asyncio
 import socket
-import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -25,10 +25,10 @@ def create_app(home: Home, reviewer: str, gate: Gate) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        catching_up = threading.Thread(target=api.publish_quietly if can_use_vault(home) else None)
-        catching_up.start()
+        catching_up = asyncio.create_task(api.publish_quietly()) if can_use_vault(home) else None
         yield
-        catching_up.join()
+        if catching_up:
+            await catching_up
         api.close()
 
     # FastAPI's own pages use a CDN, and its telemetry would carry paths, and so the token, to any collector around.

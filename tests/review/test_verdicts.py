@@ -13,6 +13,7 @@ def test_verdicts_keep_their_keys_and_reach_the_next_export(site, review):
     reviewer.decide("I10", "accepted")
     reviewer.decide("M10.9", "rejected")
     reviewer.decide("J45.909", "recoded", "J45", status=400)
+    reviewer.decide("J45.909", "recoded", "I10", status=400)
     reviewer.decide("J45.909", "recoded", "J45.20")
     assert states(site) == [
         ("I10", "accepted", True, False),

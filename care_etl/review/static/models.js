@@ -1,7 +1,7 @@
 // Retrains from the corrections, shows the figures, and rolls back.
 
 import { badge, button, counted, empty, fill, h, moment } from "./dom.js";
-import { request, showError, whenPublished } from "./server.js";
+import { request, showError, whenEditsPublished } from "./server.js";
 
 const NOTES = {
   "this site's": ["Your corrected notes", "It learned from these, so they show fit, not accuracy on new notes."],
@@ -46,7 +46,7 @@ export async function modelsPage() {
   async function run(event, path) {
     for (const other of element.querySelectorAll("button")) other.disabled = true;
     event.target.textContent = "Working…";
-    await whenPublished();
+    await whenEditsPublished();
     const answer = await request(path, {}).catch(showError);
     await render(answer?.refusals?.length ? answer : null);
   }

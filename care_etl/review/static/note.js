@@ -4,7 +4,7 @@ import { drawArrows } from "./arrows.js";
 import { badge, button, counted, day, empty, fill, h, moment, noteTitle, shortKey } from "./dom.js";
 import { labelPalette, relationPalette } from "./palette.js";
 import { badges, codeOf, frame, grouped } from "./problems.js";
-import { request, save, session } from "./server.js";
+import { request, saveEdit, session } from "./server.js";
 import { overlaps, Sheet } from "./sheet.js";
 
 const LAYERS = { identifiers: ["Identifiers", "Q"], concepts: ["Concepts", "W"], relations: ["Relations", "E"] };
@@ -60,7 +60,7 @@ class NotePage {
   send = (edit) => {
     const { layer, view } = this;
     if (edit.edit === "concept" && edit.label) this.#anticipate(edit);
-    save(async () => {
+    saveEdit(async () => {
       try {
         await request(this.path, { ...edit, layer, shown: view.shown });
       } finally {
@@ -220,13 +220,13 @@ class NotePage {
     const before = (items) => items.findLast((item) => item.end <= (chosen?.start ?? Infinity));
     const steps = this.layer === "relations" ? spans : sheet.words;
     const extended = (word) => word && { start: chosen.start, end: word.end };
-    const extends_ = shiftKey && chosen && this.layer !== "relations";
+    const isExtending = shiftKey && chosen && this.layer !== "relations";
     const moves = {
       j: () => after(spans),
       k: () => before(spans),
-      ArrowRight: () => (extends_ ? extended(after(steps)) : after(steps)),
+      ArrowRight: () => (isExtending ? extended(after(steps)) : after(steps)),
       ArrowLeft: () =>
-        extends_
+        isExtending
           ? extended(steps.findLast((word) => word.start >= chosen.start && word.end < chosen.end))
           : before(steps),
     };

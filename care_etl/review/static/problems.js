@@ -2,7 +2,7 @@
 
 import { chooseCode } from "./codes.js";
 import { badge, button, day, h, moment, noteTitle, spaced } from "./dom.js";
-import { request, save, session, whenPublished } from "./server.js";
+import { request, save, session, whenEditsPublished } from "./server.js";
 
 const SLOTS = { treatments: "Treatment", causes: "Cause", associated_problems: "With", proof: "Tests" };
 const LINKS_SHOWN = 4;
@@ -71,7 +71,7 @@ function sentence(evidence, patientKey, notes) {
 
 export function sendVerdict(problem, verdict, code) {
   // A verdict names mentions by their place in the published notes, so edits to those must land first.
-  const earlier = whenPublished();
+  const earlier = whenEditsPublished();
   const path = `patients/${problem.patient_key}/problems/${problem.problem_key}`;
   return save(() => earlier.then(() => request(path, { verdict, code })));
 }

@@ -26,6 +26,11 @@ export async function queuePage() {
     sendVerdict(problem, "undo").then(() => handled.delete(problem.problem_key));
   }
 
+  function bringForward(item) {
+    firstKey = item.problem_key;
+    return render();
+  }
+
   function bringBack() {
     save(() => request("queue/skip", { problem_key: null })).then(() => handled.clear());
   }
@@ -34,8 +39,14 @@ export async function queuePage() {
     const patient = await request(`patients/${item.patient_key}`);
     const problem = patient.problems.find(({ problem_key }) => problem_key === item.problem_key);
     if (!problem) return empty("This problem has just changed", "Reload the page to go on.");
-    const onVerdict = () => decided.push(problem) && advance(item);
-    const skip = () => save(() => request("queue/skip", { problem_key: item.problem_key })) && advance(item);
+    function onVerdict() {
+      decided.push(problem);
+      advance(item);
+    }
+    function skip() {
+      save(() => request("queue/skip", { problem_key: item.problem_key }));
+      advance(item);
+    }
     const patientLink = h(
       "a",
       { href: `#/patients/${item.patient_key}/problems/${item.problem_key}` },
@@ -51,7 +62,7 @@ export async function queuePage() {
   const upcoming = (item) =>
     h(
       "button.row.upcoming",
-      { type: "button", onclick: () => render((firstKey = item.problem_key)) },
+      { type: "button", onclick: () => bringForward(item) },
       h("span", item.name, item.reopened && badge("reopened", "warn")),
       codeOf(item),
       h("meter", { value: item.certainty, title: `Certainty ${item.certainty.toFixed(2)}` }),

@@ -27,6 +27,7 @@ export const session = await request("session");
 
 let saving = Promise.resolve();
 let publishing = Promise.resolve();
+let editsPublished = publishing;
 let unpublished = 0;
 
 /** Runs `change` after every earlier one. A "published" event follows once the warehouse has them all. */
@@ -35,7 +36,8 @@ export function save(change) {
   unpublished += 1;
   status.textContent = "Saving…";
   saving = saving.then(change).catch(showError);
-  publishing = saving
+  // One at a time: behind a long load, many would use up the browser's connections.
+  publishing = Promise.all([saving, publishing])
     .then(() => request("publish", {}))
     .catch(showError)
     .then(() => {
@@ -46,4 +48,9 @@ export function save(change) {
   return saving;
 }
 
-export const whenPublished = () => publishing;
+export function saveEdit(change) {
+  save(change);
+  editsPublished = publishing;
+}
+
+export const whenEditsPublished = () => editsPublished;

@@ -46,7 +46,11 @@ export class Sheet {
         "data-assertion": span.assertion,
         title: span.label,
       };
-      addUpTo(span.end, (words) => this.marks[number][this.marks[number].push(h("mark", attributes, words)) - 1]);
+      addUpTo(span.end, (words) => {
+        const mark = h("mark", attributes, words);
+        this.marks[number].push(mark);
+        return mark;
+      });
       if (captionOf(span)) this.marks[number].at(-1)?.setAttribute("data-caption", captionOf(span));
     });
     addUpTo(this.letters.length, (words) => h("span", words));
