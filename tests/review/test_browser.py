@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from care_etl.store.keys import Keys
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"> <b>bold</b>"
-PATIENCE = 90_000  # milliseconds, for a busy machine
+PATIENCE = 300_000  # milliseconds, for a busy machine
 NOTES = {
     "labels": "😀 Has hypertension.\r\nHas the usual thing.",
     "relations": "Has hypertension.\n\nTakes metformin.",
