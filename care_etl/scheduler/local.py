@@ -6,7 +6,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -32,9 +33,12 @@ def own_environment(folder: Path, options: Mapping[str, object]) -> dict[str, st
     return kept | {"AIRFLOW_HOME": str(folder)} | {f"AIRFLOW__{name}": str(value) for name, value in ours.items()}
 
 
-def _is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((LOOPBACK, port)) == 0
+def _answers_tasks(port: int) -> bool:
+    """This API is built at its first request, which can take longer than a task would wait."""
+    with suppress(OSError), closing(HTTPConnection(LOOPBACK, port, timeout=10)) as server:
+        server.request("GET", "/execution/health")
+        return server.getresponse().status == 200
+    return False
 
 
 class LocalAirflow:
@@ -73,7 +77,7 @@ class LocalAirflow:
         self.run("db", "migrate")
         self.serve("api-server", "api-server")
         self.serve("dag-processor", "dag-processor")
-        self.wait_until(lambda: _is_listening(self._port))  # a task that starts sooner cannot report to it
+        self.wait_until(lambda: _answers_tasks(self._port))
         self.serve("scheduler", "scheduler", "--skip-serve-logs")
 
     def run(self, *arguments: str) -> None:
