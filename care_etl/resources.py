@@ -39,6 +39,11 @@ class ModelFiles:
 
     overlays: tuple[Path, ...] = ()
 
+    def __post_init__(self) -> None:
+        # Laid over itself, every shipped cue and term would count as a site's, and overrule the models.
+        others = tuple(folder for folder in self.overlays if folder.resolve() != shipped("models").resolve())
+        object.__setattr__(self, "overlays", others)
+
     @property
     def folders(self) -> tuple[Path, ...]:
         return (shipped("models"), *self.overlays)

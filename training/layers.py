@@ -43,13 +43,15 @@ def _blend(
         features, labels = gather(held, layer.groups)
         scores.append(np.vstack([layer.scores(part) for part in features]))
 
-    def loss(shares: np.ndarray) -> float:
-        return -log_softmax(np.tensordot(shares, scores, 1), axis=1)[np.arange(len(labels)), labels].mean()
+    def loss(fit: np.ndarray) -> float:
+        """`fit` is the two shares, then a change to each label's bias."""
+        blended = np.tensordot(fit[:2], scores, 1) + fit[2:]
+        return -log_softmax(blended, axis=1)[np.arange(len(labels)), labels].mean() + 1e-4 * fit[2:] @ fit[2:]
 
-    shares = minimize(loss, [0.5, 0.5], bounds=[(0.1, 1)] * 2).x
-    print(f"shares {shares.round(2)}; held-out loss {loss(np.array([1, 0])):.3f} -> {loss(shares):.3f}")
-    first, second = shares.astype(np.float32)
-    bias = first * network.bias + second * words.bias
+    fit = minimize(loss, [0.5, 0.5, *np.zeros(len(network.labels))], method="L-BFGS-B").x
+    print(f"shares {fit[:2].round(2)}; held-out loss {loss(fit):.3f}")
+    first, second = fit[:2].astype(np.float32)
+    bias = first * network.bias + second * words.bias + fit[2:].astype(np.float32)
     return replace(
         words, groups=("encoder", *groups), bias=bias, dense=first * network.dense, hashed=second * words.hashed
     )

@@ -6,7 +6,7 @@ from care_etl.annotate import annotate
 from care_etl.evaluation.inline import parse_note
 from care_etl.models import Models
 from care_etl.records import LabelledNote
-from care_etl.resources import ModelFiles
+from care_etl.resources import ModelFiles, shipped
 
 
 def found(models, text, words):
@@ -88,3 +88,7 @@ def test_a_sites_cue_wins_over_the_model(models, tmp_path):
     assert found(models, text, "gout").assertion == "present"
     concept = found(Models(ModelFiles((tmp_path,))), text, "gout")
     assert (concept.assertion, concept.cue) == ("absent", "struck off")
+
+
+def test_the_shipped_folder_is_never_a_sites():
+    assert ModelFiles((shipped("models"),)) == ModelFiles()
