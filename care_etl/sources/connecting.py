@@ -26,7 +26,7 @@ def connect(source: NamedSource, label: str) -> Iterator[Connection]:
         raise
     except (ImportError, NoSuchModuleError):
         raise CareEtlError(
-            f"{label} needs a database driver that is not installed. For PostgreSQL: pip install 'care-etl[postgres]'."
+            f"{label} needs a database driver that is not installed. For PostgreSQL: pip install 'psycopg[binary]'."
         ) from None
     except ArgumentError:
         raise CareEtlError(f"{label} has no valid URL. Write one like postgresql://user@host/database.") from None

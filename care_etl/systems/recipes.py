@@ -48,7 +48,10 @@ class Recipe:
         def stand_ins(group: str) -> Groups:
             return _WITHOUT_PARSER.get(group, ()) if group.partition("@")[0] in _NEEDS_PARSER else (group,)
 
-        return self._changed(lambda _, groups: tuple(other for group in groups for other in stand_ins(group)))
+        def unparsed(groups: Groups) -> Groups:
+            return tuple(other for group in groups for other in stand_ins(group))
+
+        return replace(self._changed(lambda _, groups: unparsed(groups)), always=unparsed(self.always))
 
     def _changed(self, change: Callable[[str, Groups], Groups]) -> Self:
         classifiers = {

@@ -69,7 +69,9 @@ def test_each_sheffield_class_sees_only_its_own_window(run, gold, tmp_path, mode
     assert (weighed["B-patient"], weighed["B-doctor"]) == (True, False)
 
 
-def test_the_baselines_look_words_up_and_choose_the_commonest_relation(run, gold, tmp_path):
+@pytest.mark.parametrize("installed", ["parser", "no_parser"])
+def test_the_baselines_look_words_up_and_choose_the_commonest_relation(run, gold, tmp_path, request, installed):
+    request.getfixturevalue(installed)
     run("train", gold, "--system", "baseline", "--out", tmp_path / "out")
     text = "Jennifer lives in Brightmoor. Her chest pain was eased by aspirin 81 mg."
     (tmp_path / "in.jsonl").write_text(json.dumps({"id": 1, "text": text}) + '\n{"id": 2, "text": " "}')
