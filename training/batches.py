@@ -27,7 +27,8 @@ IGNORED = -100
 
 @dataclass
 class Batch:
-    inputs: dict[str, Tensor]
+    by_form: dict[str, Tensor]
+    by_token: dict[str, Tensor]
     identifier_tags: Tensor
     category_tags: Tensor
     spans: Tensor
@@ -105,10 +106,9 @@ class Stream:
         whole = (ends >= 0).all(axis=1)
         pairs = torch.from_numpy(self._pairs[whole])
         by_token = {"forms": forms, "layouts": layout, "places": place}
-        inputs = {"spelling": spelling, "vectors": vectors, "traits": traits}
-        inputs |= {name: torch.from_numpy(values) for name, values in by_token.items()}
         return Batch(
-            inputs,
+            {"spelling": spelling, "vectors": vectors, "traits": traits},
+            {name: torch.from_numpy(values) for name, values in by_token.items()},
             torch.from_numpy(identifier_tags).ravel(),
             torch.from_numpy(category_tags).ravel(),
             concepts[:, :2],

@@ -37,15 +37,15 @@ class IdentifierModel(nn.Module):
         self.categories = nn.Linear(2 * width, len(tag_names(CATEGORIES)))
 
     def forward(self, batch: Batch) -> Tensor:
-        states = self.encoder(**self._inputs(batch)).flatten(0, 1)
+        states = self.encoder(batch.by_form, self._by_token(batch))
         side_task = cross_entropy(self.categories(states), batch.category_tags)
         return cross_entropy(self.identifiers(states), batch.identifier_tags) + 0.25 * side_task
 
-    def _inputs(self, batch: Batch) -> dict[str, Tensor]:
-        return {name: values for name, values in batch.inputs.items() if name != "places"}
+    def _by_token(self, batch: Batch) -> dict[str, Tensor]:
+        return {name: values for name, values in batch.by_token.items() if name != "places"}
 
     def save(self, out: Path, example: Batch) -> None:
-        export(self.encoder, self._inputs(example), out / "identifiers.onnx", quantise=True)
+        self.encoder.save(out, "identifiers", example.by_form, self._by_token(example))
         _layer(self.identifiers, tag_names(IDENTIFIER_CLASSES)).save(out / "identifiers.npz")
 
 
@@ -59,7 +59,7 @@ class ConceptModel(nn.Module):
         self.relations = nn.Linear(self.pairs.size, len(PAIR_LABELS))
 
     def forward(self, batch: Batch) -> Tensor:
-        states = self.encoder(**batch.inputs).flatten(0, 1)
+        states = self.encoder(batch.by_form, batch.by_token)
         firsts, stops = batch.spans[:, :1], batch.spans[:, 1:]
         positions = torch.arange(len(states))
         vectors = (((positions >= firsts) & (positions < stops)) / (stops - firsts)).to_sparse() @ states
@@ -70,7 +70,7 @@ class ConceptModel(nn.Module):
         return total / (batch.category_tags != IGNORED).sum()
 
     def save(self, out: Path, example: Batch) -> None:
-        export(self.encoder, example.inputs, out / "concepts.onnx", quantise=True)
+        self.encoder.save(out, "concepts", example.by_form, example.by_token)
         vectors = torch.zeros(len(example.spans), self.categories.in_features)
         pair_inputs = {"vectors": vectors, "pairs": example.pairs, "geometry": example.geometry}
         export(self.pairs, pair_inputs, out / "pairs.onnx", quantise=False)

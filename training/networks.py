@@ -1,4 +1,4 @@
-"""The two small networks, and their export to ONNX."""
+"""The small networks, and their export to ONNX."""
 
 import tempfile
 from pathlib import Path
@@ -15,18 +15,32 @@ from care_etl.relations.pairs import GEOMETRY_VALUES
 _SPELLING_SIZE = 32
 
 
-class TokenEncoder(nn.Module):
-    """Embeds each distinct form once, then reads the tokens with two bidirectional LSTM layers."""
+class FormEncoder(nn.Module):
+    """Embeds a distinct spelling, with no context. It is exported by itself, so that a load can keep its results."""
 
-    def __init__(self, vector_size: int, width: int, dropout: float) -> None:
+    def __init__(self, vector_size: int, size: int) -> None:
         super().__init__()
-        size = width + 32
         self.spelling = nn.Embedding(SPELLING_BUCKETS, _SPELLING_SIZE)
-        self.form = nn.Sequential(
+        nn.init.normal_(self.spelling.weight, std=0.05)
+        self.mix = nn.Sequential(
             nn.Linear(3 * _SPELLING_SIZE + vector_size + len(TRAITS), 2 * size), nn.ReLU(), nn.Linear(2 * size, size)
         )
+
+    def forward(self, spelling: Tensor, vectors: Tensor, traits: Tensor) -> Tensor:
+        spelt = self.spelling(spelling) * (spelling > 0).unsqueeze(2)
+        known = torch.cat(
+            [3 * spelt[:, WORD], 6 * spelt[:, SHAPE], spelt[:, FIRST_PART:].sum(1), vectors, 4 * traits], 1
+        )
+        return self.mix(nn.functional.dropout(known, 0.1, self.training))
+
+
+class ContextEncoder(nn.Module):
+    """Reads the tokens with two bidirectional LSTM layers."""
+
+    def __init__(self, size: int, width: int, dropout: float) -> None:
+        super().__init__()
         self.layouts, self.places = nn.Embedding(LAYOUTS, size), nn.Embedding(PLACES, size)
-        for embedding in (self.spelling, self.layouts, self.places):
+        for embedding in (self.layouts, self.places):
             nn.init.normal_(embedding.weight, std=0.05)
         self.norm = nn.LayerNorm(size)
         self.lower = nn.LSTM(size, width, bidirectional=True, batch_first=True)
@@ -39,25 +53,26 @@ class TokenEncoder(nn.Module):
             return values
         return values * nn.functional.dropout(values.new_ones(len(values), 1, values.shape[2]), self.dropout)
 
-    def forward(
-        self,
-        spelling: Tensor,
-        vectors: Tensor,
-        traits: Tensor,
-        forms: Tensor,
-        layouts: Tensor,
-        places: Tensor | None = None,
-    ) -> Tensor:
-        spelt = self.spelling(spelling) * (spelling > 0).unsqueeze(2)
-        known = torch.cat(
-            [3 * spelt[:, WORD], 6 * spelt[:, SHAPE], spelt[:, FIRST_PART:].sum(1), vectors, 4 * traits], 1
-        )
-        tokens = nn.functional.embedding(forms, self.form(nn.functional.dropout(known, 0.1, self.training)))
-        tokens = (
-            tokens + self.layouts(layouts) if places is None else tokens + self.layouts(layouts) + self.places(places)
-        )
+    def forward(self, embedded: Tensor, forms: Tensor, layouts: Tensor, places: Tensor | None = None) -> Tensor:
+        tokens = nn.functional.embedding(forms, embedded) + self.layouts(layouts)
+        if places is not None:
+            tokens = tokens + self.places(places)
         lower = self.lower(self.drop(self.norm(tokens)))[0]
         return self.drop(lower + self.upper(self.drop(lower))[0])
+
+
+class TokenEncoder(nn.Module):
+    def __init__(self, vector_size: int, width: int, dropout: float) -> None:
+        super().__init__()
+        self.forms, self.context = FormEncoder(vector_size, width + 32), ContextEncoder(width + 32, width, dropout)
+
+    def forward(self, by_form: dict[str, Tensor], by_token: dict[str, Tensor]) -> Tensor:
+        """One state for each token of the batch."""
+        return self.context(self.forms(**by_form), **by_token).flatten(0, 1)
+
+    def save(self, out: Path, name: str, by_form: dict[str, Tensor], by_token: dict[str, Tensor]) -> None:
+        export(self.forms, by_form, out / f"{name}_forms.onnx", quantise=True)
+        export(self.context, {"embedded": self.forms(**by_form), **by_token}, out / f"{name}.onnx", quantise=True)
 
 
 class PairEncoder(nn.Module):
@@ -77,7 +92,7 @@ class PairEncoder(nn.Module):
 
 def export(network: nn.Module, example: dict[str, Tensor], path: Path, *, quantise: bool) -> None:
     axes = {name: {axis: f"{name}_{axis}" for axis in range(value.dim())} for name, value in example.items()}
-    for name in {"spelling", "vectors", "traits", "pairs", "geometry"} & set(axes):
+    for name in {"embedded", "spelling", "vectors", "traits", "pairs", "geometry"} & set(axes):
         del axes[name][1]
     with tempfile.TemporaryDirectory() as folder:
         exact = Path(folder, path.name) if quantise else path
@@ -86,5 +101,5 @@ def export(network: nn.Module, example: dict[str, Tensor], path: Path, *, quanti
         )
         if quantise:
             # Seven bits: eight can overflow the integer kernels of processors without VNNI.
-            kinds = ["LSTM", "Gather"]
+            kinds = ["LSTM"] if isinstance(network, ContextEncoder) else ["Gather"]
             quantize_dynamic(exact, path, kinds, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)

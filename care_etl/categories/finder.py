@@ -21,7 +21,7 @@ _THRESHOLD = 0.5
 class ConceptFinder:
     def __init__(self, files: ModelFiles, lexicon: Lexicon) -> None:
         self._files, self._lexicon = files, lexicon
-        self._encoder = Encoder(files.weights("concepts.onnx"), lexicon)
+        self._encoder = Encoder(files, "concepts", lexicon)
         self.tagger = Tagger(LinearLayer.load(files.weights("categories.npz")), _THRESHOLD)
         self._terms = KnownTerms(files)
 

@@ -27,7 +27,7 @@ _THRESHOLD = 0.15  # a missed name costs more than a lost word
 class IdentifierFinder:
     def __init__(self, files: ModelFiles, lexicon: Lexicon, section_names: SectionNames) -> None:
         self._files, self._lexicon, self._section_names = files, lexicon, section_names
-        self._encoder = Encoder(files.weights("identifiers.onnx"), lexicon)
+        self._encoder = Encoder(files, "identifiers", lexicon)
         self.tagger = Tagger(LinearLayer.load(files.weights("identifiers.npz")), _THRESHOLD)
         self.vocabulary = Vocabulary(files, lexicon)
         self._listed = ListedTerms(files, self.vocabulary)

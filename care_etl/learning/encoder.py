@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from care_etl.learning.lexicon import TRAITS, Floats, Hashes, Lexicon
 from care_etl.learning.spelling import WORD, spell
+from care_etl.resources import ModelFiles
 from care_etl.text.document import Document
 from care_etl.text.tokens import Gap, Indices
 
@@ -24,6 +25,7 @@ LAYOUTS = len(Gap) ** 2
 PLACES = 2 * len(SECTIONS)
 _SECTION_NUMBERS = {section: number for number, section in enumerate(SECTIONS)}
 _CLINICAL = TRAITS.index("clinical")
+_MOST_FORMS = 60_000
 _WINDOW, _MARGIN = 4096, 64
 
 
@@ -69,10 +71,28 @@ def places(document: Document) -> Indices:
     return numbers
 
 
-class Encoder:
+class FormEmbeddings:
+    """What a network knows of a spelling before any context. Most of a note's forms have been met before."""
+
     def __init__(self, path: Path, lexicon: Lexicon) -> None:
-        self._network = Network(path)
-        self._lexicon = lexicon
+        self._network, self._lexicon = Network(path), lexicon
+        self._known: dict[str, bytes] = {}
+
+    def __call__(self, forms: list[str]) -> Floats:
+        if len(self._known) > _MOST_FORMS:
+            self._known = {}
+        known = self._known
+        if new := [form for form in forms if form not in known]:
+            # A lone row takes another kernel, which rounds differently: results would depend on the notes before.
+            embedded = self._network(form_inputs(spell([*new, "."]), self._lexicon)._asdict())
+            known.update(zip(new, map(np.ndarray.tobytes, embedded[:-1]), strict=True))
+        return np.frombuffer(b"".join(map(known.__getitem__, forms)), np.float32).reshape(len(forms), -1)
+
+
+class Encoder:
+    def __init__(self, files: ModelFiles, name: str, lexicon: Lexicon) -> None:
+        self._embed = FormEmbeddings(files.weights(f"{name}_forms.onnx"), lexicon)
+        self._network = Network(files.weights(f"{name}.onnx"))
 
     def __call__(self, document: Document) -> Floats:
         """One state for each token. Notes are never batched: in int8, a note's result would depend on its batch."""
@@ -80,12 +100,9 @@ class Encoder:
         by_token = {"layouts": layouts(document), "forms": tokens.form_of}
         if "places" in self._network.inputs:
             by_token["places"] = places(document)
-        spelling = spell(tokens.forms)
-        states = []
+        embedded, states = self._embed(tokens.forms), []
         for first in range(0, len(tokens), _WINDOW):
             low = max(first - _MARGIN, 0)
             window = {name: values[None, low : first + _WINDOW + _MARGIN] for name, values in by_token.items()}
-            used, window["forms"] = np.unique(window["forms"], return_inverse=True)
-            encoded = self._network({**window, **form_inputs(spelling[used], self._lexicon)._asdict()})
-            states.append(encoded[0, first - low : first - low + _WINDOW])
+            states.append(self._network({"embedded": embedded, **window})[0, first - low : first - low + _WINDOW])
         return states[0] if len(states) == 1 else np.concatenate(states)

@@ -15,6 +15,7 @@ from care_etl.load.intake import read_sources, stage_rows
 from care_etl.load.plan import STAGES, Intake, Work
 from care_etl.load.planning import make_plan
 from care_etl.load.sweep import sweep
+from care_etl.process import prepare_process
 from care_etl.sources.rows import Row
 from care_etl.sources.settings import SourceSettings
 from care_etl.store.manifest import Manifest
@@ -123,7 +124,7 @@ def process_shards(work: Work, progress: Progress = unwatched, stages: Sequence[
             run_stages(work, shard, stages)
             progress(done := done + size, total)
         return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _prepare_worker)
     try:
         running = {pool.submit(run_stages, work, shard, stages): size for shard, size in enumerate(sizes)}
         for finished in as_completed(running):
@@ -143,12 +144,12 @@ def _workers(home: Home) -> int:
     return home.settings.load.workers or cores or 1
 
 
-def _end_with_parent() -> None:
-    """A pool's workers would otherwise wait for ever after their parent is killed."""
-
-    def watch() -> None:
+def _prepare_worker() -> None:
+    def end_with_parent() -> None:
+        """A pool's workers would otherwise wait for ever after their parent is killed."""
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    prepare_process()
+    threading.Thread(target=end_with_parent, daemon=True).start()
