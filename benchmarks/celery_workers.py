@@ -13,11 +13,13 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
 import click
 import psycopg
+from msgspec.structs import replace
 
 from benchmarks.celery_services import find_initdb, free_port, postgres, redis
 from benchmarks.speed import count_words, time_run, write_notes
@@ -26,6 +28,7 @@ from care_etl import Warehouse
 from care_etl.cli.options import EXISTING_FILE
 from care_etl.publish.tables import WAREHOUSE_TABLES
 from care_etl.scheduler.local import LocalAirflow
+from care_etl.sources.rows import NoteRow
 
 WORKERS = ("worker-1", "worker-2")
 _SETTINGS = f'[load]\nworkers = {len(WORKERS)}\n[targets.heart]\ncodes = ["I00-I99"]\n'
@@ -120,7 +123,13 @@ def compare(home: Path, expected: dict[str, object]) -> None:
     check(not different, f"{home.name} differs from the CLI's in: {', '.join(different)}.")
 
 
-def run_test(cluster: Cluster, source: Path, folder: Path) -> None:
+def repeated(notes: list[NoteRow], wanted: int) -> list[NoteRow]:
+    """Copies belong to other patients. Their words are in the caches, for the CLI as for the DAG."""
+    copies = (replace(n, note_id=f"{n.note_id}.{c}", patient_id=f"{n.patient_id}.{c}") for c in count() for n in notes)
+    return list(islice(copies, wanted))
+
+
+def run_test(cluster: Cluster, source: Path, folder: Path, kill: bool) -> None:
     by_cli, undisturbed, killed = (folder / name for name in ("cli", "undisturbed", "killed"))
     cli_seconds, expected = time_run(source, by_cli, _SETTINGS).wall_seconds, contents(by_cli)
     print(f"The CLI took {cli_seconds:.0f} s.", flush=True)
@@ -130,6 +139,8 @@ def run_test(cluster: Cluster, source: Path, folder: Path) -> None:
     seconds = cluster.finish(undisturbed)
     compare(undisturbed, expected)
     print(f"The DAG took {seconds:.0f} s, {seconds / cli_seconds:.1f} times as long, with the same result.", flush=True)
+    if not kill:
+        return
 
     cluster.trigger(killed, source)
     task = cluster.kill_a_busy_worker(killed)
@@ -141,11 +152,13 @@ def run_test(cluster: Cluster, source: Path, folder: Path) -> None:
 
 @click.command(help=__doc__)
 @click.argument("source", type=EXISTING_FILE)
-@click.option("--notes", "limit", type=int, help="Load only this many.")
+@click.option("--notes", "limit", type=int, help="Load this many, repeating the source if need be.")
+@click.option("--kill/--no-kill", default=True, help="Whether to make the third load.")
 @click.option("--minutes", default=30.0, show_default=True, help="Give up after this long.")
-def main(source: Path, limit: int | None, minutes: float) -> None:
+def main(source: Path, limit: int | None, kill: bool, minutes: float) -> None:
     check((initdb := find_initdb()) and shutil.which("redis-server"), "Install PostgreSQL and Redis.")
-    notes, folder = read_notes(source)[:limit], Path(tempfile.mkdtemp())
+    given, folder = read_notes(source), Path(tempfile.mkdtemp())
+    notes = repeated(given, limit or len(given))
     print(f"{len(notes):,} notes of {count_words(notes):,} words. A failure leaves the logs in {folder}.", flush=True)
     os.environ["CARE_ETL_KEY"] = secrets.token_hex()
     with ExitStack() as stack:
@@ -158,7 +171,7 @@ def main(source: Path, limit: int | None, minutes: float) -> None:
         }
         airflow = stack.enter_context(LocalAirflow(folder / "airflow", free_port(), options))
         database = stack.enter_context(psycopg.connect(url, autocommit=True))
-        run_test(Cluster(airflow, database, minutes), write_notes(folder / "notes.csv", notes), folder)
+        run_test(Cluster(airflow, database, minutes), write_notes(folder / "notes.csv", notes), folder, kill)
     shutil.rmtree(folder)
 
 
