@@ -42,15 +42,19 @@ def write_notes(path: Path, notes: list[NoteRow]) -> Path:
     return path
 
 
-def time_run(source: Path, home: Path, settings: str) -> Cost:
-    home.mkdir()
-    (home / "care-etl.toml").write_text(settings)
-    command = [sys.executable, "-m", "care_etl", "run", str(source), "--home", str(home)]
+def time_python(*arguments: object) -> Cost:
+    command = [sys.executable, *map(str, arguments)]
     quiet, started = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)], time.perf_counter()
     _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ, file_actions=quiet), 0)
     if status:
-        raise click.ClickException("care-etl run failed.")
+        raise click.ClickException(f"{' '.join(command)} failed.")
     return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024)
+
+
+def time_run(source: Path, home: Path, settings: str) -> Cost:
+    home.mkdir()
+    (home / "care-etl.toml").write_text(settings)
+    return time_python("-m", "care_etl", "run", source, "--home", home)
 
 
 def _redacted(text: str, identifiers: list[Identifier]) -> str:

@@ -12,14 +12,22 @@ _FRAMING = "\x0b\x1c\n"
 _BATCH_SEGMENTS = ("FHS", "BHS", "BTS", "FTS")
 _SEGMENT_NAME = re.compile(r"[A-Z][A-Z0-9]{2}")
 _INDENTED_SEGMENT = re.compile(r"\s++[A-Z][A-Z0-9]{2}\|")
+_BEFORE_HEADER = re.compile(r"(?=MSH\|\^~\\&)")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}m")  # in messages copied from an engine's log
 _FORMATTING = {"br": "\n", "sp": "\n", "ce": "\n", "in": " ", "ti": " ", "sk": " "}
+
+
+def _lines(file: InputFile) -> Iterator[str]:
+    """Files joined with no line end have a header in mid-line. Missed, its text would go to the patient before."""
+    for line in file.lines():
+        yield from _BEFORE_HEADER.split(_COLOUR_CODE.sub("", line))
 
 
 def messages(file: InputFile) -> Iterator[str]:
     """A message is cut one segment past `max_row_chars`."""
     segments: list[str] = []
     size = 0
-    for line in file.lines():
+    for line in _lines(file):
         segment = line.strip(_FRAMING)
         if _INDENTED_SEGMENT.match(segment):
             segment = segment.lstrip()

@@ -108,3 +108,16 @@ def test_the_public_samples(inbox, shared):
         *("final", "draft", "final", "final", "missing_text", "final")
     ]
     assert rows[1].text.count("\n") == 28
+
+
+def test_files_joined_with_no_line_end_keep_each_text_with_its_patient(inbox):
+    first = message("MDM^T02", txa(), obx("Has gout.")).rstrip()
+    second = message("MDM^T02", txa(), obx("Has asthma.")).replace("007", "008").replace("D2", "D3")
+    notes = inbox.read(first + second, "feed.hl7")
+    assert [(note.patient_id, note.text) for note in notes] == [("007", "Has gout."), ("008", "Has asthma.")]
+
+
+def test_a_logs_colour_codes_hide_no_segment(inbox):
+    assert (
+        read(inbox, "MDM^T02", txa(), f"\x1b[1;32m{obx('Has gout.')}\x1b[0m", obx("Rest.")).text == "Has gout.\nRest."
+    )

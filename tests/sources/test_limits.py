@@ -1,5 +1,8 @@
 import gzip
 import io
+import resource
+import subprocess
+import sys
 import tracemalloc
 import zipfile
 from contextlib import contextmanager
@@ -73,3 +76,29 @@ def test_memory_does_not_grow_with_the_file(inbox, header):
     path = inbox.put("notes.csv", header + "".join(f"\n{n},p1,1,{'Well. ' * 2000}" for n in range(1000)))
     with memory_under(3):
         assert sum(len(row.text) for row in inbox.stream(path)) == 12_000_000
+
+
+@pytest.mark.parametrize(
+    ("start", "filler", "complaint"),
+    [
+        (b"n1,p1,", b"a", "max_expansion"),
+        (b'n1,p1,"', None, "double quote"),
+    ],
+    ids=["gzip bomb", "runaway quote"],
+)
+def test_the_command_refuses_more_than_it_may_hold(tmp_path, start, filler, complaint):
+    cap = 1 << 30
+    path = tmp_path / "notes.csv"
+    if filler:
+        path.write_bytes(gzip.compress(HEADER.encode() + start) + gzip.compress(filler * (cap // 256)) * 1024)
+    else:
+        with path.open("wb") as file:
+            file.write(HEADER.encode() + start + b"Seen today.\n" * 2_000_000)
+            file.truncate(4 * cap)  # sparse
+    done = subprocess.run(
+        [sys.executable, "-m", "care_etl", "run", path, "--home", tmp_path / "home"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (cap, cap)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1 and complaint in done.stderr
