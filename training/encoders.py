@@ -120,7 +120,7 @@ def _prepare(out: Path) -> tuple[Random, Lexicon, list[LabelledNote], list[Label
     return Random(data.SEED), Lexicon(ModelFiles((out,)).weights("lexicon.npz")), public, written
 
 
-def build_identifiers(out: Path, epochs: int = 40) -> None:
+def build_identifiers(out: Path, epochs: int = 48) -> None:
     random, lexicon, public, written = _prepare(out)
     variation, plain = Variation(public + written, random), plain_passages()
 
