@@ -35,6 +35,8 @@ def command(inputs: tuple[str, ...], out: Path, crosswalk: Path | None, home: Ho
     from care_etl.deidentify_files import deidentify_files  # the models take seconds to import
 
     _check_apart(inputs, out, crosswalk)
+    if not home.root.exists():
+        click.echo(f"{home.root} is a new home, so the default settings apply, and no terms of a site.", err=True)
     with progress_bar("De-identifying notes") as progress:
         outcome = deidentify_files(home, inputs, with_flags(home.settings.sources, **flags), out, crosswalk, progress)
     click.echo(f"Wrote {outcome.written:,} notes to {out}. They are pseudonymised, and may hold a missed identifier.")

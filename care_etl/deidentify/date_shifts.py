@@ -8,7 +8,7 @@ from functools import cached_property
 from care_etl.chart import Chart
 from care_etl.deidentify.dates import WrittenDate, readings
 from care_etl.deidentify.old_age import BIRTH_CUE, OLDEST_SHOWN, latest_day
-from care_etl.deidentify.patterns import MONTH_NAME
+from care_etl.deidentify.patterns import ISO_TIME, MONTH_NAME
 from care_etl.deidentify.settings import DeidentifySettings
 from care_etl.deidentify.words import word_before
 from care_etl.records import Identifier
@@ -19,7 +19,7 @@ _LONGEST_DATE = 80
 _NEARBY = timedelta(days=7)
 _LEAD = r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?[.,]{0,2}\s+)?(?:(?:the|last|next)\s+)?"
 _GLUED_LEAD = r"(?:dob|dos|dod|lmp|edd|adm|admitted|dc|discharged|date|dated|seen|signed|on|to|from|since|until)"
-_TIME = r"(?:T\d\d|(?<=[/.-]\d\d)\s+\d{4}|(?<=\d{4})\s+\d{4}|\s+\d\d?:\d\d)(?::\d\d){0,2}Z?"
+_TIME = ISO_TIME + r"|(?:(?<=[/.-]\d\d)\s+\d{4}|(?<=\d{4})\s+\d{4}|\s+\d\d?:\d\d)(?::\d\d){0,2}Z?"
 # What a span may hold around the date itself, and that says nothing of the day.
 _AROUND = re.compile(
     rf"(?P<lead>{_LEAD}{_GLUED_LEAD}?)(?P<date>.+?)(?P<trail>(?:{_TIME})?(?:\s?[ap]m)?[.,]?)",

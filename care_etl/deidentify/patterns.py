@@ -15,11 +15,12 @@ MONTH_NAME = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
 )
-_DAY, _MONTH, _YEAR = r"(?:3[01]|[12]\d|0?[1-9])", r"(?:1[0-2]|0?[1-9])", r"(?:19|20)\d\d"
-_ORDINAL = r"(?:st|nd|rd|th)"
+DAY, _MONTH, _YEAR = r"(?:3[01]|[12]\d|0?[1-9])", r"(?:1[0-2]|0?[1-9])", r"(?:19|20)\d\d"
+ORDINAL = r"(?:st|nd|rd|th)"
 _SLASH, _DASH, _SPACE = r"(?:[ ]?/\s{0,2}+)", r"(?:[-–]\s{0,2}+)", r"\s{1,3}+"
 _NUMBER_START, _NUMBER_END = r"(?<!\d)(?<!\d[./])", r"(?!\d|[./]\d)"
-_OLD = r"(?:9\d|1[01]\d)"
+_OLD = r"(?:9\d|1[01]\d)(?:\.\d\d?|[ ]1/2)?+"
+ISO_TIME = r"T\d\d(?::\d\d){0,2}(?:\.\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?"
 OLD_IN_WORDS = r"""(?:ninety(?:[\s-]{1,2}(?:one|two|three|four|five|six|seven|eight|nine))?
     | (?:one|a)[\s-]hundred(?:[\s-](?:and[\s-])?(?:one|two|three|four|five|six|seven|eight|nine|ten))?)\b"""
 _YEARS_OLD = r"[\s-]{0,2}(?:(?:years?|yrs?|y)[\s.-]{0,2}(?:old|of\sage)|y[/.]?o[mf]?\b|(?:th|st|nd|rd)\sbirthday)"
@@ -112,24 +113,24 @@ _RULES = (
           rf"""\b(?:(?:tele)?phone|tel|fax|mobile|pager|beeper|callback){_LABEL_END}
           (?P<it>\(?\d{{1,15}}+(?:\)?[ .-]?\d{{2,8}}+){{0,5}})(?![/:]\d)""", _has_digits(5)),
     _rule("date", r"0 ?[/.-]\s{0,2}00? ?[/.-]\s{0,2}0", 4, rf"""(?=\d){_NUMBER_START}(?:
-            {_YEAR}(?:-{_MONTH}-|/{_MONTH}/|\.{_MONTH}\.){_DAY}
-          | (?:{_MONTH}(?:{_SLASH}{_DAY}{_SLASH}|{_DASH}{_DAY}{_DASH}|\.{_DAY}\.(?=\d{{4}}))
-            | {_DAY}(?:{_SLASH}{_MONTH}{_SLASH}|{_DASH}{_MONTH}{_DASH}|\.{_MONTH}\.(?=\d{{4}})))
+            {_YEAR}(?:-{_MONTH}-|/{_MONTH}/|\.{_MONTH}\.){DAY}(?:{ISO_TIME})?
+          | (?:{_MONTH}(?:{_SLASH}{DAY}{_SLASH}|{_DASH}{DAY}{_DASH}|\.{DAY}\.(?=\d{{4}}))
+            | {DAY}(?:{_SLASH}{_MONTH}{_SLASH}|{_DASH}{_MONTH}{_DASH}|\.{_MONTH}\.(?=\d{{4}})))
             (?P<year>{_YEAR}|\d\d)
           ){_NUMBER_END}""", _is_numeric_date),
     _rule("date", r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[a-z]{0,6}+[\s.,/-]{0,4}+(?:of\s+)?0)", 12,
           rf"""{_NUMBER_START}(?:
-            {_DAY}(?:{_ORDINAL}?(?:{_SPACE}of)?[\s./-]{{0,3}}+{MONTH_NAME}[\s.,/-]{{0,4}}+{_YEAR}
+            {DAY}(?:{ORDINAL}?(?:{_SPACE}of)?[\s./-]{{0,3}}+{MONTH_NAME}[\s.,/-]{{0,4}}+{_YEAR}
               | (?P<mark>[/-]?){MONTH_NAME}(?P=mark)\d\d)
-          | {_YEAR}[ /-]{MONTH_NAME}[ /-]{_DAY}
-          | (?<![a-z]){MONTH_NAME}(?:[\s./-]{{0,3}}+{_DAY}{_ORDINAL}?(?:[\s,/-]{{1,4}}+{_YEAR}|,?[ ]['’]\d\d)
-              | \.?{_SPACE}{_DAY}{_ORDINAL}\b
+          | {_YEAR}[ /-]{MONTH_NAME}[ /-]{DAY}
+          | (?<![a-z]){MONTH_NAME}(?:[\s./-]{{0,3}}+{DAY}{ORDINAL}?(?:[\s,/-]{{1,4}}+{_YEAR}|,?[ ]['’]\d\d)
+              | \.?{_SPACE}{DAY}{ORDINAL}\b
               | (?<!mar)(?<!dec)[.,]?(?:{_SPACE}of)?{_SPACE}{_YEAR})
-          | \b(?:january|february|april|june|july|august|september|october|november|december)[ ]{_DAY}\b
+          | \b(?:january|february|april|june|july|august|september|october|november|december)[ ]{DAY}\b
           )(?!\d)""", _is_no_quantity),
     _rule("date", r"0(?:st|nd|rd|th)\s", 16,
-          rf"{_NUMBER_START}{_DAY}{_ORDINAL}(?:{_SPACE}of)?{_SPACE}(?!may\s[a-z]){MONTH_NAME}"),
-    _rule("age", r"00[\s-]{0,2}(?:y|(?:th|st|nd|rd)\sb)", 12, rf"{_NUMBER_START}{_OLD}(?={_YEARS_OLD})"),
+          rf"{_NUMBER_START}{DAY}{ORDINAL}(?:{_SPACE}of)?{_SPACE}(?!may\s[a-z]){MONTH_NAME}"),
+    _rule("age", r"00(?:\.00?| 0/0)?[\s-]{0,2}(?:y|(?:th|st|nd|rd)\sb)", 12, rf"{_NUMBER_START}{_OLD}(?={_YEARS_OLD})"),
     _rule("age", r"age[\sd:=]{1,4}(?:of |is )?(?:00|ninety|one)", 20,
           rf"\baged?[\s:=]{{1,3}}(?:of[ ]|is[ ])?(?P<it>{_OLD}{_NUMBER_END}|{OLD_IN_WORDS}){_NOT_YEARS}"),
     _rule("age", "ninety", 24, rf"\b{OLD_IN_WORDS}(?={_YEARS_OLD})"),

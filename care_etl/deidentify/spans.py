@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from care_etl.deidentify.bare_days import with_bare_days
 from care_etl.deidentify.patterns import OLD_IN_WORDS
 from care_etl.deidentify.vocabulary import Usage, Vocabulary
 from care_etl.learning.lexicon import fold
@@ -65,6 +66,8 @@ def _whole(text: str, backwards: str, span: Identifier, vocabulary: Vocabulary) 
     end = _reach(text, span.end, span, vocabulary, step=1)
     if span.label in NAMES and (initial := _LAST_INITIAL.match(text, end)):
         end = initial.end()
+    elif span.label == "date":
+        start, end = with_bare_days(text, start, end, vocabulary)
     elif span.label == "age":
         for number in _OLD_IN_WORDS.finditer(text, max(start - 20, 0), end + 20):
             if number.start() < end and start < number.end():
