@@ -18,6 +18,8 @@ def command(sql: str, home: Home, style: str) -> None:
     """Print the result of an SQL query on the warehouse. `SHOW TABLES` lists what there is."""
     with open_catalog(home) as con:
         try:
+            if not con.extract_statements(sql):
+                raise CareEtlError('The query is empty. Try: care-etl query "SHOW TABLES"')
             result = con.execute(sql)
             columns = [column[0] for column in result.description or ()]
             print_rows(columns, chain.from_iterable(iter(lambda: result.fetchmany(2048), [])), style)

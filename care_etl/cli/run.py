@@ -12,6 +12,7 @@ from care_etl.export.run import target_names
 from care_etl.home import Home
 from care_etl.load.commit import LoadSummary
 from care_etl.load.runner import run
+from care_etl.operations.exclusions import idle_exclusions
 from care_etl.sources.settings import cli_options, with_flags
 from care_etl.store.catalog import open_catalog
 
@@ -38,6 +39,8 @@ def command(inputs: tuple[str, ...], home: Home, **flags: Any) -> None:
 
 def show_summary(home: Home, summary: LoadSummary) -> None:
     show_load(summary)
+    for warning in idle_exclusions(home):
+        click.echo(warning, err=True)
     show_totals(home)
 
 

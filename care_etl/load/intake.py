@@ -97,9 +97,12 @@ def _purged(work: Work, base: Manifest) -> set[str]:
         return {key for (key,) in con.sql("FROM purged").fetchall()}
 
 
-def without_content(row: NoteRow) -> NoteRow:
-    """All that is kept of an excluded version: enough to retire the versions before it."""
-    return NoteRow(source=row.source, note_id=row.note_id, updated_at=row.updated_at, status=row.status)
+def without_content(row: NoteRow, excluded_types: Sequence[str] = ()) -> NoteRow:
+    """All that is kept of an excluded version: enough to retire the versions before it, and the setting's entry."""
+    entries = (entry for entry in map(str.strip, excluded_types) if entry.lower() == (row.note_type or "").lower())
+    kept = NoteRow(source=row.source, note_id=row.note_id, updated_at=row.updated_at, status=row.status)
+    kept.note_type = next(entries, None)
+    return kept
 
 
 def note_columns(row: NoteRow) -> dict[str, object]:

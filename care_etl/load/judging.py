@@ -1,5 +1,6 @@
 """Compares the staged rows with the vault: what becomes of each row, and which patients must be rebuilt."""
 
+from care_etl.errors import CareEtlError
 from care_etl.load.merges import resolve_merges
 from care_etl.load.plan import Counts, Intake
 from care_etl.settings import LoadSettings
@@ -105,6 +106,17 @@ CREATE TABLE redone AS
 SELECT note_key FROM raw_notes
 WHERE patient_key IN (FROM requested) AND ({redo}) AND NOT is_excluded(patient_key, note_type, draft)
 """
+# Notes that are numbered for each patient would pass for versions of one note.
+_OVERWRITTEN = """
+WITH untimed AS (
+    FROM judged WHERE NOT deleted AND position IN (SELECT position FROM staged_notes WHERE updated_at IS NULL)
+)
+SELECT count(*) FROM untimed AS lost
+WHERE defeat = 'superseded' AND EXISTS (
+    FROM untimed AS later
+    WHERE later.note_key = lost.note_key AND later.patient_key != lost.patient_key AND later.size != lost.size
+)
+"""
 _OUTCOMES = """
 WITH outcomes AS (
     SELECT CASE
@@ -131,4 +143,12 @@ def judge(con: Connection, intake: Intake, settings: LoadSettings, keys: Keys) -
     resolve_merges(con)
     rules, touched = _RULES.format(exclude_drafts=not settings.include_drafts), _TOUCHED.format(redo=intake.redo)
     con.execute(";".join([rules, _NOTES, _PATIENT_ROWS, touched]))
-    return intake.counts + Counts(**dict(con.sql(_OUTCOMES).fetchall()))
+    counts = intake.counts + Counts(**dict(con.sql(_OUTCOMES).fetchall()))
+    [(overwritten,)] = con.sql(_OVERWRITTEN).fetchall()
+    if overwritten > settings.max_rejected_share * counts.read:
+        raise CareEtlError(
+            f"{overwritten:,} of {counts.read:,} rows share their note_id with another patient's note, and would be "
+            "lost, so nothing was published. Give each note an id that is unique in its source; or, if these are "
+            "versions of a note that changed patient, add updated_at."
+        )
+    return counts

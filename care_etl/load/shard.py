@@ -71,7 +71,7 @@ def _read_charts(work: Work, shard: int, keys: Keys) -> list[Chart]:
         chart.problem_keys += decode(row["problem_keys"], type=list[MintedKey])
     for row in _shard_rows(work, "notes", shard):
         given, is_current = decode(row["row"], type=NoteRow), row["state"] == "published"
-        kept = without_content(given) if row["is_withheld"] else given
+        kept = without_content(given, work.home.settings.load.exclude_note_types) if row["is_withheld"] else given
         analysis = decode(row["analysis"], type=Analysis) if row["analysis"] and is_current else None
         charts[row["patient_key"]].notes.append(
             Note(row["note_key"], row["digest"], kept, is_current, row["is_new"], analysis)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from care_etl.errors import CareEtlError
 from care_etl.home import Home
 from care_etl.load.commit import LoadSummary
 from care_etl.load.plan import Intake
@@ -46,7 +47,10 @@ def replay_rejects(
 def discard_rejects(home: Home, reasons: Collection[str] = ()) -> LoadSummary:
     _state(home)
     with started(home) as (work, base):
-        return complete(work, base, Intake("discard", retired_reasons=_held_reasons(home, base, reasons)))
+        held = _held_reasons(home, base, reasons)
+        if not held or set(reasons) - set(held):
+            raise CareEtlError("No reject has that reason, so none was discarded. `care-etl rejects` lists them.")
+        return complete(work, base, Intake("discard", retired_reasons=held))
 
 
 def _state(home: Home) -> Manifest:

@@ -33,10 +33,11 @@ def run_stage(stage: str, share: Share) -> Share:
 
 def publish(shares: list[Share]) -> dict[str, int]:
     from care_etl.load import runner
+    from care_etl.operations.exclusions import idle_exclusions
 
     home = on_one_core(home_of_run())
     summary = runner.publish(Work(home, shares[0]["load"]))
-    for message in summary.reject_messages:
+    for message in (*summary.reject_messages, *idle_exclusions(home)):
         print(message)
     announce(home, summary.load_id)
     return {"load_id": summary.load_id, **msgspec.structs.asdict(summary.counts)}

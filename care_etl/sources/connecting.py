@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from sqlalchemy import URL, Connection, NullPool, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, NoSuchModuleError
@@ -18,9 +19,12 @@ def connect(source: NamedSource, label: str) -> Iterator[Connection]:
     """Nothing is ever committed, and PostgreSQL is told to refuse writes."""
     advice = "Check its URL and password, and that the server is up."
     try:
-        engine = create_engine(_url(source, label), poolclass=NullPool, hide_parameters=True)
+        url = _url(source, label)
+        if url.get_backend_name() == "sqlite" and "uri" not in url.query and not Path(url.database or "").is_file():
+            raise CareEtlError(f"{label} names an SQLite file that does not exist. Check the path in its URL.")
+        engine = create_engine(url, poolclass=NullPool, hide_parameters=True)
         with engine.connect() as connection:
-            advice = "Check that its query is one SELECT that runs as a subquery."
+            advice = "Check its tables and columns, and that its query is one SELECT that runs as a subquery."
             yield connection.execution_options(postgresql_readonly=True)
     except CareEtlError:
         raise

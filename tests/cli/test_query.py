@@ -27,3 +27,8 @@ def test_a_query_cannot_change_the_warehouse(loaded):
 
 def test_a_home_with_no_warehouse_says_what_to_do(site):
     assert "care-etl run" in site.cli("query", "SELECT 1", succeeds=False).output
+
+
+def test_an_empty_query_is_refused(site):
+    site.load({"text": "Has gout."})
+    assert "query is empty" in site.cli("query", "-- nothing", succeeds=False).output

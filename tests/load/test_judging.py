@@ -124,3 +124,20 @@ def test_any_order_and_batching_gives_the_same_tables(make_site, monkeypatch, se
     expected = tables(at_once, problem_keys=False)
     assert expected["problems"]
     assert tables(in_pieces, problem_keys=False) == expected
+
+
+def test_notes_numbered_for_each_patient_stop_the_load(site):
+    rows = [{"note_id": 1, "patient_id": "a", "text": ASTHMA}, {"note_id": 1, "patient_id": "b", "text": HYPERTENSION}]
+    assert "1 of 2 rows share their note_id" in site.cli("run", site.write(*rows), succeeds=False).output
+    assert not site.home.catalog.exists()
+
+
+def test_an_exclusion_that_matches_nothing_is_pointed_out(site):
+    site.configure('[load]\nexclude_patients = ["008", "731"]\nexclude_note_types = ["psychotherapy note", "Social"]')
+    output = site.load(
+        {"patient_id": "00731", "text": ASTHMA},
+        {"patient_id": "008", "text": GOUT},
+        {"note_type": "Psychotherapy Note", "text": GOUT},
+    ).stderr
+    assert "entry 2 of exclude_patients" in output and "entry 2 of exclude_note_types" in output
+    assert "731" not in output

@@ -98,3 +98,9 @@ def test_too_many_notes_that_break_a_stage_fail_the_load(site, breaks_on_gout):
     site.cli("run", site.write({"text": ASTHMA}, *[{"text": GOUT}] * 11), succeeds=False)
     assert not site.home.catalog.exists()
     assert reasons(site) == ["processing_failed"] * 11
+
+
+def test_discarding_by_a_mistyped_reason_is_refused(site):
+    site.load({"text": "Has gout."}, {"note_id": "", "text": "Has asthma."})
+    assert "none was discarded" in site.cli("rejects", "--discard", "--reason", "missing_id", succeeds=False).output
+    assert site.column("SELECT reason FROM rejected_rows") == ["missing_note_id"]
