@@ -2,7 +2,7 @@ CREATE VIEW family_history AS
 WITH others AS (
     FROM mentions
     WHERE assertion = 'someone_else' AND category IN ('disease', 'symptom')
-        AND NOT regexp_matches(coalesce(relative, ''), 'wife|husband|spouse|partner|friend|mate|worker|colleague|contact', 'i')
+        AND NOT regexp_matches(coalesce(relative, ''), 'wife|husband|spouse|partner|friend|mate\b|worker|colleague|contact', 'i')
 ), in_context AS (
     SELECT
         others.*,

@@ -4,10 +4,18 @@ WITH suspected AS (
     FROM problem_evidence
     WHERE role = 'suspects' AND NOT copied_forward AND note_date IS NOT NULL
     GROUP BY problem_key
+), statements AS (
+    SELECT problem_key, mention_key, note_date, code
+    FROM problem_evidence SEMI JOIN suspected USING (problem_key) JOIN problems USING (problem_key)
+    WHERE role IN ('affirms', 'recalls') AND NOT copied_forward
+), masses AS (
+    -- The mass that a cancer began as is among its evidence, and does not state the cancer.
+    SELECT mention_key
+    FROM mentions
+    WHERE mention_key IN (SELECT mention_key FROM statements WHERE code LIKE 'C%') AND coalesce(code, '') NOT LIKE 'C%'
 ), stated AS (
     SELECT problem_key, min(note_date) AS stated_on
-    FROM problem_evidence SEMI JOIN suspected USING (problem_key)
-    WHERE role IN ('affirms', 'recalls') AND NOT copied_forward
+    FROM statements ANTI JOIN masses USING (mention_key)
     GROUP BY problem_key
 ), charts AS (
     SELECT patient_key, max(note_date) AS last_note_on FROM notes GROUP BY patient_key
@@ -34,7 +42,7 @@ FROM suspected
 JOIN problems USING (problem_key)
 JOIN charts USING (patient_key)
 LEFT JOIN stated USING (problem_key)
-WHERE kind = 'disease'
+WHERE kind = 'disease' AND review IS DISTINCT FROM 'rejected'
     -- A hedge about a disease that was already known is no suspicion.
     AND (stated_on IS NULL OR stated_on > suspected_on OR (stated_on = suspected_on AND certainty != 'present'));
 

@@ -17,7 +17,7 @@ SELECT
 FROM blamed
 JOIN problems USING (problem_key)
 LEFT JOIN allergens USING (mention_key)
-WHERE certainty != 'refuted';
+WHERE certainty != 'refuted' AND review IS DISTINCT FROM 'rejected';
 
 COMMENT ON VIEW treatment_effects IS 'One row for each problem and mention of a drug or other treatment that is said to have caused it. Risks and warnings are left out.';
 COMMENT ON COLUMN treatment_effects.problem_key IS 'The problem that was caused.';

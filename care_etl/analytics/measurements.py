@@ -56,6 +56,8 @@ def _result(text: str, concepts: Sequence[Concept], number: int) -> str | None:
     if _AIM_BEFORE.search(text, context_start, first.start) or (second and _ends_a_list(text, concepts, number)):
         return None
     if _FROM.search(text, test.end, first.start):  # "rose from 25% to 55%"
+        if onward := _ONWARD.search(text, first.start, first.end):
+            return text[onward.end() : first.end + text.startswith("%", first.end)].strip() or None
         return text[second.start : second.end] if second and _ONWARD.search(text, first.end, second.start) else None
     bound = _BOUND_BEFORE.search(text, test.end, first.start)
     last = second if second and _TO.fullmatch(text, first.end, second.start) else first

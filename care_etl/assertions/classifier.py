@@ -7,7 +7,7 @@ import numpy as np
 from care_etl.assertions.cues import CueFinder, Reach
 from care_etl.assertions.features import MENTION_GROUPS, MentionContext
 from care_etl.assertions.outcomes import outcomes_for, set_outcome
-from care_etl.assertions.vetoes import vetoed
+from care_etl.assertions.vetoes import is_only_intended, vetoed
 from care_etl.learning.linear import Features, LinearLayer, softmax
 from care_etl.learning.reading import Reading
 from care_etl.records import CATEGORIES
@@ -55,7 +55,7 @@ class AssertionClassifier:
         all_chances = softmax(np.where(possible, scores, -np.inf)).tolist()
         for number, cues, row in zip(context.concepts, context.cues, all_chances, strict=True):
             concept, chances = reading.concepts[number], dict(zip(labels, row, strict=True))
-            is_past = chances["past"] > chances["present"]
+            is_past = chances["past"] > chances["present"] and not is_only_intended(reading, cues.get("past"))
             chances["present"] += chances.pop("past")
             outcome = max(chances, key=chances.__getitem__)
             if vetoed(reading, number, outcome, cues.get(outcome)):

@@ -1,4 +1,4 @@
-"""Two turns of phrase that rule an assertion out. They are too rare in the labels for the classifier to learn."""
+"""Turns of phrase that rule an assertion out. They are too rare in the labels for the classifier to learn."""
 
 import re
 
@@ -14,6 +14,15 @@ _INFORMANT = re.compile(rf"(?:\w+ )?(?:{_WOMAN} {_REPORTS} he|{_MAN} {_REPORTS} 
 _GRADED_ITEM = re.compile(
     r" , (?:and )?(?:an? )?(?:mild|moderate|marked|slight|trace|loud|faint|minimal|small|large|scattered|occasional)\b"
 )
+
+_LEADS_TO_AN_AIM = frozenset({"to", "should", "must", "will", "not", "cannot", "t"})
+
+
+def is_only_intended(reading: Reading, reach: Reach | None) -> bool:
+    """Someone who is advised, trying or not ready "to quit smoking" still smokes."""
+    if reach is None or reach.cue.rule.words[0] not in ("quit", "stopped") or not reach.cue.first:
+        return False
+    return reading.document.words[reach.cue.first - 1] in _LEADS_TO_AN_AIM
 
 
 def vetoed(reading: Reading, concept: int, outcome: str, reach: Reach | None) -> bool:

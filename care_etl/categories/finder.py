@@ -4,6 +4,7 @@ from typing import cast
 
 import numpy as np
 
+from care_etl.categories.metastases import parted
 from care_etl.categories.terms import KnownTerms
 from care_etl.learning.encoder import Encoder
 from care_etl.learning.lexicon import Lexicon
@@ -45,5 +46,6 @@ class ConceptFinder:
             Concept(span.start, span.end, cast(Category, span.label), confidence=span.confidence)
             for span in self.tagger(context)
         ]
-        # A published system, which has no encoder, is left as its paper describes it.
-        return self._terms.correct(context.document, tagged) if "encoder" in self.tagger.layer.groups else tagged
+        if "encoder" not in self.tagger.layer.groups:  # a published system is left as its paper describes it
+            return tagged
+        return list(parted(context.document.text, self._terms.correct(context.document, tagged)))

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from care_etl.categories.metastases import phrase_to_code
 from care_etl.learning.reading import Reading
 from care_etl.records import PROBLEM_CATEGORIES, Concept
 from care_etl.text.document import Sentence
@@ -45,6 +46,6 @@ def mentions_of(reading: Reading) -> list[Mention]:
             )
             before = _CLAUSE_BREAK.split(text[start : concept.start])[-1]
             after = _CLAUSE_BREAK.split(text[concept.end : end].lstrip(", "))[0]
-            phrase = " ".join(text[concept.start : concept.end][:_LONGEST].split())
+            phrase = phrase_to_code(text, concept, " ".join(text[concept.start : concept.end][:_LONGEST].split()))
             mentions.append(Mention(concept, phrase, before, after, sentence, (first, stop)))
     return mentions

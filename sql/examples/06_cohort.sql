@@ -9,7 +9,7 @@ WITH wanted AS (
     GROUP BY patient_key, category
     HAVING count(DISTINCT note_date) >= 2
 ), excluded AS (
-    SELECT patient_key FROM problems WHERE code LIKE 'N18%' AND certainty = 'present'
+    SELECT patient_key FROM problems WHERE code LIKE 'N18%' AND certainty = 'present' AND listed
 )
 SELECT patient_key
 FROM established

@@ -10,7 +10,7 @@ from care_etl.load.runner import load_rows
 from care_etl.sources.rows import NoteRow
 from care_etl.store.keys import Keys
 
-_RELATIVES = ("mother", "father", "sister", "wife")
+_RELATIVES = ("maternal aunt", "roommate", "mother", "father", "sister", "wife")
 
 
 class Clinic:

@@ -44,6 +44,7 @@ def test_a_result_is_read_as_a_quantity_or_kept_as_text(result, parts):
         ("{Sodium|test} {135|res}, {potassium|test} {4.1|res}", [("Sodium", "135"), ("potassium", "4.1")]),
         ("{WBC|test} was {normal|res} at {7.2|res}", [("WBC", "7.2")]),
         ("{EF|test} rose from {25%|res} to {55%|res}", [("EF", "55%")]),
+        ("{EF|test} fell from {55% to 30%|res}", [("EF", "30%")]),
         ("{EF|test} is {55%|res}, up from {25%|res}", [("EF", "55%")]),
         ("{EF|test} of {40|res} to {45%|res}", [("EF", "40 to 45%")]),
         ("{EF|test} is over {35|res}%", [("EF", "over 35%")]),

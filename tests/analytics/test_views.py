@@ -11,6 +11,8 @@ FAMILY = {
     "Family history is negative for {gout|dis other} and {asthma|dis other}.": [],
     "No {gout|dis other} in the family, but her mother has {diabetes|dis other}.": ["E11.9"],
     "Family history of {stroke|dis other}: no.": [],
+    "A maternal aunt had {asthma|dis other}.": ["J45.909"],
+    "No family here; his roommate has {gout|dis other}.": [],
     "A classmate has {influenza|dis other}.": [],
     "Café visit. Mother doesn't have {asthma|dis other}.": [],
 }
@@ -29,6 +31,9 @@ GOUT, POSSIBLE_GOUT = "Has {gout|dis =M10.9}.", "Possible {gout|dis uncertain =M
 SUSPICIONS = {
     (POSSIBLE_GOUT, "Still perhaps {gout|dis uncertain =M10.9}."): ["still_suspected"],
     (POSSIBLE_GOUT, "Seen for a form."): ["not_followed_up"],
+    ("{Lung mass|dis =R91.8}, likely {lung cancer|dis uncertain =C34.90}.", "Has {lung cancer|dis =C34.90}."): [
+        "confirmed"
+    ],
     (GOUT, POSSIBLE_GOUT): [],
     (f"{POSSIBLE_GOUT} {GOUT}",): [],
 }

@@ -92,3 +92,9 @@ def test_a_sites_cue_wins_over_the_model(models, tmp_path):
 
 def test_the_shipped_folder_is_never_a_sites():
     assert ModelFiles((shipped("models"),)) == ModelFiles()
+
+
+@pytest.mark.parametrize("lead", ["Advised to", "She is not ready to", "He is trying to", "He does not want to"])
+def test_one_who_has_yet_to_quit_still_smokes(models, lead):
+    smoking = found(models, f"{lead} quit smoking.", "smoking")
+    assert (smoking.assertion, smoking.past) == ("present", False)

@@ -54,3 +54,18 @@ def test_a_sites_term_is_found_where_the_tagger_sees_nothing(models, tmp_path):
     found = Models(ModelFiles((tmp_path,))).concepts(models.document(text)).concepts
     assert spans(found)[:2] == [(6, 17, "disease"), (23, 26, "disease")]
     assert all(concept.confidence < 1 for concept in found[2:])
+
+
+@pytest.mark.parametrize(
+    ("text", "categories"),
+    [
+        ("Metastatic breast cancer to bone.", ["C50", "C79"]),
+        ("Prostate cancer metastatic to bone.", ["C61", "C79"]),
+        ("Colon cancer metastatic to the liver.", ["C18", "C78"]),
+        ("Metastatic colon cancer to the liver.", ["C18", "C78"]),
+        ("Metastatic lung cancer to the brain.", ["C34", "C79"]),
+    ],
+)
+def test_a_cancer_and_its_metastasis_each_get_a_code(site, text, categories):
+    site.load({"text": f"Assessment: {text}"})
+    assert site.column("SELECT left(code, 3) FROM active_problems ORDER BY 1") == categories
