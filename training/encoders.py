@@ -120,7 +120,7 @@ def _prepare(out: Path) -> tuple[Random, Lexicon, list[LabelledNote], list[Label
     return Random(data.SEED), Lexicon(ModelFiles((out,)).weights("lexicon.npz")), public, written
 
 
-def build_identifiers(out: Path, epochs: int = 48) -> None:
+def build_identifiers(out: Path, epochs: int = 72) -> None:
     random, lexicon, public, written = _prepare(out)
     variation, plain = Variation(public + written, random), plain_passages()
 
@@ -133,7 +133,7 @@ def build_identifiers(out: Path, epochs: int = 48) -> None:
     model.save(out, fit(model, draw_epoch, lexicon, epochs, random))
 
 
-def build_concepts(out: Path, teacher_epochs: int = 12, student_epochs: int = 12) -> None:
+def build_concepts(out: Path, teacher_epochs: int = 20, student_epochs: int = 20) -> None:
     """Trains on the labels; then goes on with unlabelled reports too, as labelled by all that it has become."""
     random, lexicon, public, written = _prepare(out)
     variation, model = Variation(public + written, random), ConceptModel(lexicon.vector_size)
