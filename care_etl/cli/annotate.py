@@ -4,6 +4,7 @@ import click
 
 from care_etl.annotate import annotate
 from care_etl.cli.options import EXISTING_FILE, models_option
+from care_etl.cli.output import counted
 from care_etl.evaluation.files import read_labelled, to_json_line
 from care_etl.models import Models
 from care_etl.resources import ModelFiles
@@ -24,4 +25,6 @@ def command(source: Path, out: Path, given: str | None, files: ModelFiles) -> No
             for note in read_labelled(source):
                 lines.write(to_json_line(annotate(note, models, given_concepts=bool(given))))
                 count += 1
-    click.echo(f"Wrote {count:,} notes to {out}. It holds the raw text, so keep it where PHI may be.", err=True)
+    click.echo(
+        f"Wrote {counted(count, 'note')} to {out}. It holds the raw text, so keep it where PHI may be.", err=True
+    )

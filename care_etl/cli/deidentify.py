@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from care_etl.cli.options import home_option
+from care_etl.cli.output import counted
 from care_etl.cli.progress import progress_bar
 from care_etl.errors import CareEtlError
 from care_etl.home import Home
@@ -39,10 +40,12 @@ def command(inputs: tuple[str, ...], out: Path, crosswalk: Path | None, home: Ho
         click.echo(f"{home.root} is a new home, so the default settings apply, and no terms of a site.", err=True)
     with progress_bar("De-identifying notes") as progress:
         outcome = deidentify_files(home, inputs, with_flags(home.settings.sources, **flags), out, crosswalk, progress)
-    click.echo(f"Wrote {outcome.written:,} notes to {out}. They are pseudonymised, and may hold a missed identifier.")
+    click.echo(
+        f"Wrote {counted(outcome.written, 'note')} to {out}. They are pseudonymised, and may hold a missed identifier."
+    )
     if outcome.rejected:
         first = "\n  ".join(outcome.messages)
-        raise CareEtlError(f"{outcome.rejected:,} rows were rejected and left out. The first were:\n  {first}")
+        raise CareEtlError(f"Rejected and left out {counted(outcome.rejected, 'row')}. The first were:\n  {first}")
 
 
 def _check_apart(inputs: tuple[str, ...], out: Path, crosswalk: Path | None) -> None:

@@ -6,6 +6,7 @@ import click
 from care_etl.analytics.pseudonymize import pseudonymize
 from care_etl.analytics.pseudonyms import Layout
 from care_etl.cli.options import EXISTING_FILE, home_option
+from care_etl.cli.output import counted
 from care_etl.errors import CareEtlError
 from care_etl.home import Home
 from care_etl.sources.settings import DateOrder, with_flags
@@ -30,8 +31,8 @@ def command(
     if out.resolve() == source.resolve():
         raise CareEtlError("--out would overwrite the input. Choose another path.")
     outcome = pseudonymize(home, source, out, Layout(patient, dates, kept), with_flags(home.settings.sources, **flags))
-    click.echo(f"Wrote {outcome.written:,} rows to {out}.")
+    click.echo(f"Wrote {counted(outcome.written, 'row')} to {out}.")
     if outcome.left_out:
-        click.echo(f"Left out {outcome.left_out:,} rows of purged or excluded patients.")
+        click.echo(f"Left out {counted(outcome.left_out, 'row')} of purged or excluded patients.")
     if kept:
         click.echo(f"Copied unchanged, so check them for identifiers and true dates: {', '.join(kept)}.")

@@ -4,6 +4,7 @@ from typing import TextIO
 import click
 
 from care_etl.cli.options import home_option
+from care_etl.cli.output import counted
 from care_etl.home import Home
 from care_etl.operations.purge import purge, unfinished_purge
 
@@ -25,7 +26,8 @@ def command(patient_ids: tuple[str, ...], home: Home, listing: TextIO | None, al
     if not ids and not unfinished_purge(home).exists():
         raise click.UsageError("Name a patient, or pass --file.")
     if ids and not yes and sys.stdin.isatty():
-        click.confirm(f"Remove {len(ids):,} patients, and any merged with them, for good?", abort=True)
+        click.confirm(f"Remove {counted(len(ids), 'patient')}, and any merged with them, for good?", abort=True)
     summary = purge(home, ids, allow_unknown=allow_unknown)
-    click.echo(f"Load {summary.load_id} purged {summary.notes:,} notes and rewrote {summary.files_rewritten:,} files.")
+    notes, files = counted(summary.notes, "note"), counted(summary.files_rewritten, "file")
+    click.echo(f"Load {summary.load_id} purged {notes} and rewrote {files}.")
     click.echo("The next export withdraws their Conditions. Backups and copies outside the home still hold them.")

@@ -1,7 +1,7 @@
 import click
 
 from care_etl.cli.options import home_option
-from care_etl.cli.output import FORMATS, print_rows
+from care_etl.cli.output import FORMATS, counted, print_rows
 from care_etl.cli.progress import progress_bar
 from care_etl.cli.run import show_load, show_totals
 from care_etl.cli.selection import selection_options
@@ -25,7 +25,8 @@ def command(home: Home, only_preview: bool, style: str, selection: Selection, ch
     if only_preview:
         print_rows(CHANGE_COLUMNS, changes, style)
         patients = len({patient_key for patient_key, *_ in changes})
-        click.echo(f"{len(changes):,} problems of {patients:,} patients would change. Nothing was published.", err=True)
+        affected = f"{counted(len(changes), 'problem')} of {counted(patients, 'patient')}"
+        click.echo(f"{affected} would change. Nothing was published.", err=True)
     elif summaries:
         for summary in summaries:
             show_load(summary)

@@ -5,7 +5,7 @@ import click
 import msgspec
 
 from care_etl.cli.options import home_option
-from care_etl.cli.output import print_rows
+from care_etl.cli.output import counted, print_rows
 from care_etl.errors import CareEtlError
 from care_etl.home import Home
 
@@ -35,7 +35,7 @@ def command(labelled: tuple[Path, ...], home: Home, rollback: bool) -> None:
             f"The new model is refused. {' '.join(card.refusals)} {_in_use(home)} "
             "Look for wrong or missing labels in the notes that it learned from."
         )
-    click.echo(f"\nLearned from {card.notes:,} notes in {card.seconds:.0f} s. {_in_use(home)} {_NEXT}")
+    click.echo(f"\nLearned from {counted(card.notes, 'note')} in {card.seconds:.0f} s. {_in_use(home)} {_NEXT}")
 
 
 def _in_use(home: Home) -> str:

@@ -1,6 +1,7 @@
 import click
 
 from care_etl.cli.options import home_option
+from care_etl.cli.output import counted
 from care_etl.cli.progress import progress_bar
 from care_etl.cli.run import show_totals
 from care_etl.home import Home
@@ -17,5 +18,5 @@ def command(load_id: int, home: Home) -> None:
     """
     with progress_bar("Rebuilding patients") as progress:
         summary = rollback(home, load_id, progress)
-    click.echo(f"Load {summary.load_id} restored load {load_id}, and rebuilt {summary.patients:,} patients.")
+    click.echo(f"Load {summary.load_id} restored load {load_id}, and rebuilt {counted(summary.patients, 'patient')}.")
     show_totals(home)

@@ -7,6 +7,7 @@ import msgspec
 from care_etl.analytics.report import write_report
 from care_etl.cli.export import export_all
 from care_etl.cli.options import home_option
+from care_etl.cli.output import counted
 from care_etl.cli.progress import progress_bar
 from care_etl.export.run import target_names
 from care_etl.home import Home
@@ -46,7 +47,9 @@ def show_summary(home: Home, summary: LoadSummary) -> None:
 
 def show_load(summary: LoadSummary) -> None:
     counts = ", ".join(f"{count:,} {name}" for name, count in msgspec.structs.asdict(summary.counts).items())
-    click.echo(f"Load {summary.load_id} took {summary.seconds:.1f} s and read {summary.counts.read:,} rows: {counts}.")
+    click.echo(
+        f"Load {summary.load_id} took {summary.seconds:.1f} s and read {counted(summary.counts.read, 'row')}: {counts}."
+    )
     if summary.reject_messages:
         click.echo("Rejected rows are kept in the vault:\n  " + "\n  ".join(summary.reject_messages), err=True)
 
@@ -55,4 +58,5 @@ def show_totals(home: Home) -> None:
     with open_catalog(home) as con:
         query = "SELECT count(*), count(DISTINCT patient_key), (SELECT count(*) FROM active_problems) FROM notes"
         [(notes, patients, problems)] = con.sql(query).fetchall()
-    click.echo(f"{home.catalog} holds {notes:,} notes of {patients:,} patients, with {problems:,} active problems.")
+    held = f"{counted(notes, 'note')} of {counted(patients, 'patient')}"
+    click.echo(f"{home.catalog} holds {held}, with {counted(problems, 'active problem')}.")

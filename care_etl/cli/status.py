@@ -2,7 +2,7 @@ import click
 import msgspec
 
 from care_etl.cli.options import home_option
-from care_etl.cli.output import print_rows
+from care_etl.cli.output import counted, print_rows
 from care_etl.errors import CareEtlError
 from care_etl.home import Home
 from care_etl.load.plan import Counts
@@ -32,10 +32,10 @@ def command(home: Home, style: str, max_age: float | None) -> None:
 
 def _print(status: Status) -> None:
     last_run = status.last_run_at and f"{status.last_run_at:%Y-%m-%d %H:%M} UTC, {status.hours_since_run:.1f} hours ago"
-    outdated = f"; {status.outdated_notes:,} notes are older (`care-etl reprocess`)" if status.outdated_notes else ""
+    outdated = f"; {status.outdated_notes:,} outdated (`care-etl reprocess`)" if status.outdated_notes else ""
     lines = {
         "Last run": last_run or "never",
-        "Published": f"{status.notes:,} notes of {status.patients:,} patients",
+        "Published": f"{counted(status.notes, 'note')} of {counted(status.patients, 'patient')}",
         "Problems": f"{status.active_problems:,} active",
         "Not published": _listed(status.unpublished_notes),
         "Rejects": _listed(status.rejects) + (" (`care-etl rejects`)" if status.rejects else ""),

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from care_etl.cli.options import models_option
+from care_etl.cli.output import counted
 from care_etl.cli.systems import chosen_recipes, gold_argument, gold_notes, system_options
 from care_etl.errors import CareEtlError
 from care_etl.resources import ModelFiles
@@ -46,6 +47,6 @@ def command(gold: tuple[Path, ...], out: Path, files: ModelFiles, **choices: Any
         with atomically(out / UMLS_FILE) as draft:
             shutil.copyfile(umls, draft)
     click.echo(
-        f"Trained on {len(examples):,} notes and wrote {', '.join(layers)} to {out}. "
+        f"Trained on {counted(len(examples), 'note')} and wrote {', '.join(layers)} to {out}. "
         "The weights have seen those notes, so guard them as you do the notes."
     )

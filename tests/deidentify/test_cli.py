@@ -103,6 +103,6 @@ def test_a_note_that_cannot_be_deidentified_is_left_out(site, monkeypatch):
     monkeypatch.setattr(IdentifierFinder, "with_rules", failing)
     notes, out = site.write(NOTE, {"text": "Has gout."}), site.folder / "out.jsonl"
     output = site.cli("deidentify", notes, "--out", out, succeeds=False).output + site.cli("run", notes).output
-    assert "1 rows were rejected" in output
+    assert "left out 1 row." in output
     assert "Brandvold" not in output
     assert [note["text"] for note in read_lines(out)] == site.column("SELECT text FROM notes") == ["Has gout."]

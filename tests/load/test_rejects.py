@@ -79,7 +79,7 @@ def test_a_reject_goes_when_a_version_that_beats_it_arrives_so_that_no_replay_ca
     site.load(row("a"), row("b", "2024-05-09"), row("c"), row("c", status="final"), row("d"))
     load(site, note("a", ASTHMA), note("b", ASTHMA, day=2), deletion("d"))
     site.configure("[sources.statuses]\nsealed = 'final'")
-    assert "read 1 rows: 1 loaded" in site.cli("replay").output
+    assert "read 1 row: 1 loaded" in site.cli("replay").output
     assert site.column(TEXTS) == [ASTHMA, ASTHMA, GOUT]
 
 
