@@ -1,7 +1,7 @@
-"""Builds the coder's files: the code set, the index of names, and the ranker.
+"""Builds the coder's files: the code set, the index of names, the topics and the ranker.
 
 The ranker must learn how far to trust the index on a note that it has never seen, so each note's candidates come from
-an index built without that note.
+an index and topics built without that note.
 """
 
 from collections.abc import Iterator
@@ -12,12 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from care_etl.coding.candidates import Query
+from care_etl.coding.candidates import CandidateFinder, Query
 from care_etl.coding.code_set import CODE_SET_FILE, CodeSet, Listing
 from care_etl.coding.features import Described, describe
 from care_etl.coding.index import INDEX_FILE, NameIndex
 from care_etl.coding.ranker import RANKER_FILE, Ranker
 from care_etl.coding.terminology import Terminology
+from care_etl.coding.topics import TOPICS_FILE
 from care_etl.coding.triage import Triager
 from care_etl.learning.reading import Reading
 from care_etl.records import Concept, LabelledNote
@@ -26,6 +27,7 @@ from care_etl.text.document import Document
 from care_etl.text.sections import SectionNames
 from training.codes_index import IndexBuilder, Usage
 from training.codes_ranker import Examples, fit
+from training.codes_topics import CodedNote, build_topics
 from training.data import labelled_notes, text_hash
 
 FOLDS = 8
@@ -71,12 +73,15 @@ def usages_in(reading: Reading, builder: IndexBuilder) -> list[Usage]:
     return sorted(usage for usage in usages if usage.bag)
 
 
-def try_out(readings: list[Reading], builder: IndexBuilder, files: ModelFiles, terminology: Terminology) -> Trial:
+def try_out(
+    readings: list[Reading], coded: list[CodedNote], builder: IndexBuilder, files: ModelFiles, terminology: Terminology
+) -> Trial:
     fold_of = [int(text_hash(reading.document.text), 16) % FOLDS for reading in readings]
     usages = [usages_in(reading, builder) for reading in readings]
     queries, folds, found, abbreviations = [], [], [], []
     for fold in range(FOLDS):
         index = builder.build([u for own, place in zip(usages, fold_of, strict=True) if place != fold for u in own])
+        topics = build_topics([note for note, place in zip(coded, fold_of, strict=True) if place != fold], index)
         triage = Triager(files, terminology, index)
         for reading in (reading for reading, place in zip(readings, fold_of, strict=True) if place == fold):
             _, abbreviated, asked = triage(reading)
@@ -86,7 +91,7 @@ def try_out(readings: list[Reading], builder: IndexBuilder, files: ModelFiles, t
             queries += asked
             folds += [fold] * len(asked)
             for candidates in triage.candidates(reading, asked):
-                codes, features, supported = describe(candidates, index)
+                codes, features, supported = describe(candidates, index, topics)
                 found.append((codes, features.transpose(1, 2, 0), supported))
     codes, features, supported = map(np.concatenate, zip(*found, strict=True))
     features = np.ascontiguousarray(features)
@@ -114,6 +119,8 @@ def calibrated_ranker(trial: Trial, index: NameIndex) -> Ranker:
 
     codes, chances = cross_validate(trial, index)
     right = (trial.examples.right_category & (trial.examples.codes == codes[:, None])).any(axis=1)
+    coded = right[[bool(query.mention.concept.code) for query in trial.queries]]
+    print(f"codes: the right category comes first for {coded.mean():.3f} of {len(coded):,} held-out mentions")
     grid = np.linspace(0, 1, 201)
     proved = LogisticRegression().fit(log_odds(chances), right).predict_proba(log_odds(grid))[:, 1]
     outcomes = [[right for supported, right in trial.abbreviations if supported == kind] for kind in (False, True)]
@@ -131,6 +138,13 @@ def build(out: Path) -> None:
     terminology.code_set.save(out / CODE_SET_FILE)
     readings = [reading_of(note, section_names) for note in labelled_notes()]
     builder = IndexBuilder(terminology, (phrase[:2] for reading in readings for phrase in coded_phrases(reading)))
-    index = builder.build([usage for reading in readings for usage in usages_in(reading, builder)])
+    usages = [usages_in(reading, builder) for reading in readings]
+    index = builder.build([usage for own in usages for usage in own])
     index.save(out / INDEX_FILE)
-    calibrated_ranker(try_out(readings, builder, files, terminology), index).save(out / RANKER_FILE)
+    evidence = CandidateFinder(index, terminology.words).evidence
+    coded = [
+        CodedNote(np.unique(evidence(reading)), {usage.code for usage in own})
+        for reading, own in zip(readings, usages, strict=True)
+    ]
+    build_topics(coded, index).save(out / TOPICS_FILE)
+    calibrated_ranker(try_out(readings, coded, builder, files, terminology), index).save(out / RANKER_FILE)

@@ -7,7 +7,7 @@ import numpy as np
 from care_etl.assertions.cues import CueFinder, Reach
 from care_etl.assertions.features import MENTION_GROUPS, MentionContext
 from care_etl.assertions.outcomes import outcomes_for, set_outcome
-from care_etl.assertions.vetoes import is_only_intended, vetoed
+from care_etl.assertions.vetoes import is_only_intended, is_unanswered, vetoed
 from care_etl.learning.linear import Features, LinearLayer, softmax
 from care_etl.learning.reading import Reading
 from care_etl.records import CATEGORIES
@@ -63,6 +63,8 @@ class AssertionClassifier:
                 outcome = "present"
             if concept.confidence is not None:
                 concept.confidence = round(concept.confidence * chances[outcome], 3)
+            if "hypothetical" in outcomes_for(concept.label) and is_unanswered(reading, number):
+                outcome = "hypothetical"
             outcome = _sites_ruling(cues, outcomes_for(concept.label)) or outcome
             outcome = "past" if is_past and outcome == "present" else outcome
             set_outcome(concept, outcome)

@@ -4,6 +4,7 @@ import re
 
 from care_etl.assertions.cues import Reach
 from care_etl.learning.reading import Reading
+from care_etl.text.tokens import Gap
 
 _REPORTS = r"(?:reports?|reported|states?|stated|says?|said|notes?|noted|noticed|feels|thinks)(?: that)?"
 _WOMAN = r"(?:mother|mom|mum|wife|daughter|sister|aunt|grandmother|grandma|niece|girlfriend)"
@@ -15,6 +16,10 @@ _GRADED_ITEM = re.compile(
     r" , (?:and )?(?:an? )?(?:mild|moderate|marked|slight|trace|loud|faint|minimal|small|large|scattered|occasional)\b"
 )
 
+_UNANSWERED = re.compile(
+    r"(?:\w+ ){0,2}: (?:unknown|unk|not (?:on file|assessed|asked|recorded|documented|answered)|never assessed"
+    r"|unable to (?:assess|obtain)|declined to answer|_ _)(?: |$)"
+)
 _LEADS_TO_AN_AIM = frozenset({"to", "should", "must", "will", "not", "cannot", "t"})
 
 
@@ -23,6 +28,18 @@ def is_only_intended(reading: Reading, reach: Reach | None) -> bool:
     if reach is None or reach.cue.rule.words[0] not in ("quit", "stopped") or not reach.cue.first:
         return False
     return reading.document.words[reach.cue.first - 1] in _LEADS_TO_AN_AIM
+
+
+def is_unanswered(reading: Reading, concept: int) -> bool:
+    """A form's line with no answer, "Tobacco use: not on file", says neither yes nor no."""
+    stop = reading.ranges[concept][1]
+    following = reading.document.words[stop : stop + 7]
+    if ":" not in following[:3] or not (answer := _UNANSWERED.match(" ".join(following))):
+        return False
+    # "Fever: unknown source" goes on to speak of a fever.
+    after = stop + len(answer[0].split())
+    rest = reading.document.words[after : min(after + 1, reading.sentences[concept].stop)]
+    return not rest or not rest[0].isalpha() or rest[0] == "if" or reading.document.tokens.gaps[after] > Gap.SPACE
 
 
 def vetoed(reading: Reading, concept: int, outcome: str, reach: Reach | None) -> bool:

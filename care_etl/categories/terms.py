@@ -26,6 +26,8 @@ class KnownTerms:
         self._shipped: dict[str, list[_Term]] = defaultdict(list)
         self._sites: dict[str, list[_Term]] = defaultdict(list)
         self._acronyms: dict[str, Category] = {}
+        lists = files.rows("system_lists.tsv", "list", "phrases")
+        self._substances = {term for name, terms in lists if name == "substance" for term in terms.split("|")}
         for term in Terminology(files).terms:
             category: Category = "symptom" if term.code.startswith("R") else "disease"
             for phrase in term.phrases:
@@ -45,6 +47,8 @@ class KnownTerms:
         for concept in concepts:
             if concept.label == "result":
                 concept.label = self._acronyms.get(document.text[concept.start : concept.end], concept.label)
+            elif concept.label == "symptom" and document.text[concept.start : concept.end].lower() in self._substances:
+                concept.label = "substance"
         problems = [concept for concept in concepts if concept.label in PROBLEM_CATEGORIES]
         for problem, first in zip(problems, document.token_ranges(problems)[0].tolist(), strict=True):
             for start, end, _ in _matches(document, self._shipped, first):

@@ -48,6 +48,7 @@ class Candidates(NamedTuple):
     """To each other mention that has a good guess of its own."""
     lending: Floats
     """The nearness of those that this one may refer back to, as "the pain" does to "headache"."""
+    note_words: Rows
 
 
 class CandidateFinder:
@@ -55,21 +56,27 @@ class CandidateFinder:
         self._index, self._words = index, words
         self.phrases = Phrases(index, words)
 
-    def __call__(self, reading: Reading, queries: Sequence[Query]) -> Iterator[Candidates]:
-        if not queries:
-            return
+    def evidence(self, reading: Reading) -> Rows:
+        """The words that each token says or implies. What the patient does not have is no evidence."""
         tokens = reading.document.tokens
-        evidence = self.phrases.evidence_of_forms(tokens.forms).take(tokens.form_of, axis=0)
+        evidence: Rows = self.phrases.evidence_of_forms(tokens.forms).take(tokens.form_of, axis=0)
         for concept, (first, stop) in zip(reading.concepts, reading.ranges, strict=True):
             if concept.assertion in ("absent", "hypothetical", "someone_else"):
                 evidence[first:stop] = PADDING
+        return evidence
+
+    def __call__(self, reading: Reading, queries: Sequence[Query]) -> Iterator[Candidates]:
+        if not queries:
+            return
+        evidence = self.evidence(reading)
         uses = np.bincount(evidence.ravel())
         used = np.flatnonzero(uses > 0)
         in_note = np.full(len(self._index.word_weights), Place.NOWHERE.value, np.uint8)
         in_note[used] = np.where(uses[used] >= _USES_FOR_OFTEN, Place.OFTEN.value, Place.NOTE.value)
         in_note[np.concatenate([query.phrase.evidence for query in queries])] = Place.PROBLEM.value
+        note_words = np.flatnonzero(in_note < Place.NOWHERE)
         for start in range(0, len(queries), _MOST_NEIGHBOURS):
-            yield self._find(queries[start : start + _MOST_NEIGHBOURS], evidence, in_note)
+            yield self._find(queries[start : start + _MOST_NEIGHBOURS], evidence, in_note, note_words)
 
     def _mark(self, seen: NDArray[np.uint8], query: Query, evidence: Rows) -> None:
         mention, phrase, sentence = query.mention, query.phrase, query.mention.sentence_tokens
@@ -80,7 +87,9 @@ class CandidateFinder:
         seen[phrase.evidence] = Place.IMPLIED.value
         seen[phrase.evidence[: phrase.said]] = Place.SAID.value
 
-    def _find(self, queries: Sequence[Query], evidence: Rows, in_note: NDArray[np.uint8]) -> Candidates:
+    def _find(
+        self, queries: Sequence[Query], evidence: Rows, in_note: NDArray[np.uint8], note_words: Rows
+    ) -> Candidates:
         index, count = self._index, len(queries)
         names, cover = np.full((count, CANDIDATES), -1), np.zeros((count, CANDIDATES), np.float32)
         seen = np.tile(in_note, (count, 1))
@@ -108,4 +117,4 @@ class CandidateFinder:
         lenders = np.argsort(-lending, axis=1, kind="stable")[:, :BORROWED]
         lent = np.take_along_axis(lending, lenders, axis=1) > 0
         names[:, -BORROWED:][:, :count] = np.where(lent, guesses[lenders], -1)
-        return Candidates(queries, names, cover, seen, guesses, nearness, lending)
+        return Candidates(queries, names, cover, seen, guesses, nearness, lending, note_words)

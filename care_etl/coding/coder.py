@@ -10,6 +10,7 @@ from care_etl.coding.ranker import RANKER_FILE, Ranker
 from care_etl.coding.refinements import as_type_1, has_type_1_diabetes, written_code
 from care_etl.coding.sides import Sides
 from care_etl.coding.terminology import Terminology
+from care_etl.coding.topics import TOPICS_FILE, Topics
 from care_etl.coding.triage import Triage, Triager
 from care_etl.coding.variants import Variants
 from care_etl.learning.reading import Reading
@@ -29,6 +30,7 @@ class Coder:
     def __init__(self, files: ModelFiles) -> None:
         self._terminology = Terminology(files)
         self._index = NameIndex.load(files.weights(INDEX_FILE))
+        self._topics = Topics.load(files.weights(TOPICS_FILE))
         self._ranker = Ranker.load(files.weights(RANKER_FILE))
         self._triage = Triager(files, self._terminology, self._index)
         self._variants = Variants(self._terminology)
@@ -66,6 +68,6 @@ class Coder:
             if code:
                 yield Answer(mention, code, float(self._ranker.abbreviation_chances[int(supported)]))
         for candidates in self._triage.candidates(reading, triage.by_ranker):
-            places, confidences = self._ranker.choose(describe(candidates, self._index), self._index)
+            places, confidences = self._ranker.choose(describe(candidates, self._index, self._topics), self._index)
             for query, place, confidence in zip(candidates.queries, places.tolist(), confidences.tolist(), strict=True):
                 yield Answer(query.mention, self._index.code_names[place], confidence)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from care_etl.coding.candidates import BORROWED, CANDIDATES, Candidates, Place
 from care_etl.coding.index import CHAPTER_CUES, ESTABLISHED, NameIndex, Rows
+from care_etl.coding.topics import Topics
 from care_etl.coding.words import SIDES, stem
 from care_etl.learning.lexicon import Floats
 
@@ -28,7 +29,7 @@ class Described(NamedTuple):
     """The code claims nothing that the note lacks."""
 
 
-def describe(candidates: Candidates, index: NameIndex) -> Described:
+def describe(candidates: Candidates, index: NameIndex, topics: Topics) -> Described:
     names = candidates.names
     codes = index.name_codes[names].astype(np.intp)
     texts = np.stack([index.names.take(names, axis=0), index.titles.take(codes, axis=0)])
@@ -39,6 +40,7 @@ def describe(candidates: Candidates, index: NameIndex) -> Described:
     name_traits = index.name_traits.take(names, axis=0).transpose(2, 0, 1)
     name_seen, title_seen = found[Place.NOWHERE] == 0
     supported = title_seen | (name_seen & (name_traits[ESTABLISHED] > 0))
+    likeness = 5 * topics.likeness(candidates.note_words, codes)
     blocks = [
         supported[None],
         name_traits,
@@ -48,6 +50,8 @@ def describe(candidates: Candidates, index: NameIndex) -> Described:
         np.sqrt(found[Place.NOWHERE]),
         _mention_fit(candidates, words[:, 0], lineage, index),
         *_kinship(candidates, lineage, index),
+        likeness,
+        likeness - likeness.max(axis=2, keepdims=True),
         np.repeat(_mention_traits(candidates, index)[:, :, None], CANDIDATES, axis=2),
     ]
     return Described(np.where(names < 0, -1, codes), np.concatenate(blocks, dtype=np.float32), supported)

@@ -21,7 +21,7 @@ from care_etl.sources.rows import NoteRow, PatientRow
 from care_etl.text.document import Document
 from care_etl.text.sections import SectionNames
 
-_THRESHOLD = 0.15  # a missed name costs more than a lost word
+_THRESHOLD = 0.1  # a missed name costs more than a lost word
 
 
 class IdentifierFinder:

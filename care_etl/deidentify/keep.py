@@ -12,7 +12,7 @@ _ANY_WORD = re.compile(r"[^\W_]")
 _QUANTITY = re.compile(r"\d{1,7}(?:[.,/-]\d{1,4}){0,2}")
 _FRACTION = re.compile(r"(\d{1,2})/(\d{1,4})")
 _COUNTED = re.compile(r"\b(?:apgars?|score|scale|index|moca|mmse)[ :]{1,2}\Z", re.IGNORECASE)
-_DURATION = re.compile(r"\b(?:x|at [1-4]\d|for the (?:last|past))[ ]?\Z", re.IGNORECASE)
+_DURATION = re.compile(r"\b(?:x|at [1-4]\d|for the (?:last|past)|(?:bd|tds|qds)(?: for)?)[ ]?\Z", re.IGNORECASE)
 _LOINC = re.compile(r"\d{5}-\d")
 _YOUNG = re.compile(r"[1-8]?\d")
 _SCORE = re.compile(r"(?:10|\d)(?:-\d{1,2})?/10|[0-5]/5|[1-6]/6")
@@ -31,7 +31,8 @@ def is_medicine(text: str, hit: Identifier, vocabulary: Vocabulary) -> bool:
     if hit.label == "date" and (fraction := _FRACTION.fullmatch(spelling)):
         if not _could_be_date(int(fraction[1]), int(fraction[2])) or _COUNTED.search(before):
             return True
-        if fraction[2] == "7" and int(fraction[1]) < 7 and _DURATION.search(before):
+        is_duration = _DURATION.search(before) or text.startswith(" ago", hit.end)
+        if fraction[2] == "7" and int(fraction[1]) < 7 and is_duration:
             return True
         if _SCORE.fullmatch(spelling) and not _DATED.search(before):
             return bool(_SCORED.search(before) or _SCORED_AFTER.match(text, hit.end))

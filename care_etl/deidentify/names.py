@@ -45,7 +45,7 @@ class Names:
         is_full_name = len(parts) > 1 and all(usage.is_name or not usage.is_ordinary for usage in usages)
         for part, usage in zip(parts, usages, strict=True):
             if usage.is_medical or (usage.is_everywhere and not usage.is_name):
-                is_trusted = usage.is_name and (is_titled or is_full_name)
+                is_trusted = usage.is_abbreviation or (usage.is_name and (is_titled or is_full_name))
             else:
                 is_trusted = usage.is_name or not usage.is_ordinary or is_titled or len(parts) > 1
             if is_trusted and len(part) > 1 and part not in vocabulary.particles and part not in vocabulary.eponyms:

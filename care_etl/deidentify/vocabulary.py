@@ -76,6 +76,6 @@ class Vocabulary:
             is_first_name=traits["first_name"] > traits["surname"],
             is_ordinary=is_english or is_jargon or word in self.eponyms or len(word) < 3,
             is_medical=is_medical or word in self.eponyms,
-            is_abbreviation=len(word) <= 4 and traits["clinical"] > 0 and not is_proper,
+            is_abbreviation=len(word) <= 4 and traits["clinical"] > 0 and not (is_proper or is_english),
             is_everywhere=traits["common"] > 0.9 and traits["clinical"] > 0.75,
         )

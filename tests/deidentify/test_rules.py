@@ -87,6 +87,7 @@ def test_no_fragment_is_left(with_hits, hits, right):
     "hits",
     [
         "pain {7/10|date}, {5/5|date} strength, MoCA {17/30|date}, titre {1/1000|date}, cough x {3/7|date}",
+        "fell {2/7|date} ago, amoxicillin tds for {5/7|date}",
         "heparin {25000|id} units, platelets {98000|location}, a {54|age} year old",
         "has {Wilson|patient}'s disease and a {Foley|doctor} catheter",
         "takes {Eliquis|doctor}; {West Nile|location} ruled out; {St. John|hospital}'s wort",
