@@ -20,6 +20,7 @@ _UNANSWERED = re.compile(
     r"(?:\w+ ){0,2}: (?:unknown|unk|not (?:on file|assessed|asked|recorded|documented|answered)|never assessed"
     r"|unable to (?:assess|obtain)|declined to answer|_ _)(?: |$)"
 )
+_ARRIVAL = re.compile(r"\b(?:walk - in|presents|presented|seen|here|came in|brought in|admitted)(?: today)? with$")
 _LEADS_TO_AN_AIM = frozenset({"to", "should", "must", "will", "not", "cannot", "t"})
 
 
@@ -44,6 +45,8 @@ def is_unanswered(reading: Reading, concept: int) -> bool:
 
 def vetoed(reading: Reading, concept: int, outcome: str, reach: Reach | None) -> bool:
     (first, stop), words = reading.ranges[concept], reading.document.words
+    if outcome == "hypothetical" and reach is None:  # "return with fever" is a precaution, but not "here with fever"
+        return bool(_ARRIVAL.search(" ".join(words[max(first - 5, 0) : first])))
     if reach is None or reach.cue.first > first or outcome not in ("absent", "someone_else"):
         return False
     lead = " ".join(words[max(reach.cue.first, first - 40) : first + 1])

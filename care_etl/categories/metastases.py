@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from care_etl.records import Concept
 
 _CANCER = r"[^,;]{0,60}?(?:cancer|\bca|carcinoma|melanoma|sarcoma|\bn?sclc|\brcc)"
 _SPREAD = rf"(metastatic\s{_CANCER})\s+to\s+(?:the\s+)?"
 _SPREAD_FROM, _SPREAD_TO = re.compile(_SPREAD, re.IGNORECASE), re.compile(rf"{_SPREAD}\Z", re.IGNORECASE)
+_SITES = "bones?|liver|lungs?|brain|spine|pleura|peritoneum|adrenals?|lymph nodes?"
+_SPREAD_TO_SITE = re.compile(rf"{_SPREAD}(?:{_SITES})\b", re.IGNORECASE)
 _BOTH = [
     re.compile(form, re.IGNORECASE | re.DOTALL)
     for form in (rf"({_CANCER}),?\s+(?:with\s+)?((?:metasta\w+|mets)\s+to\s.+)", rf"{_SPREAD}(.+)")
@@ -15,10 +18,14 @@ _BOTH = [
 
 
 def parted(text: str, concepts: list[Concept]) -> Iterator[Concept]:
-    for concept in concepts:
-        matches = (form.fullmatch(text, concept.start, concept.end) for form in _BOTH)
-        may_be_both = concept.label == "disease" and "met" in text[concept.start : concept.end].lower()
-        if may_be_both and (both := next(filter(None, matches), None)):
+    for concept, following in zip_longest(concepts, concepts[1:]):
+        both = None
+        if concept.label == "disease" and "met" in text[concept.start : concept.end].lower():
+            # The tagger may stop short of the site.
+            whole = _SPREAD_TO_SITE.match(text, concept.start, following.start if following else len(text))
+            end = max(whole.end(), concept.end) if whole else concept.end
+            both = next(filter(None, (form.fullmatch(text, concept.start, end) for form in _BOTH)), None)
+        if both:
             yield from (Concept(*both.span(part), "disease", confidence=concept.confidence) for part in (1, 2))
         else:
             yield concept

@@ -9,6 +9,7 @@ from care_etl.coding.mentions import Mention
 from care_etl.coding.ranker import RANKER_FILE, Ranker
 from care_etl.coding.refinements import as_type_1, has_type_1_diabetes, written_code
 from care_etl.coding.sides import Sides
+from care_etl.coding.spine import in_its_region
 from care_etl.coding.terminology import Terminology
 from care_etl.coding.topics import TOPICS_FILE, Topics
 from care_etl.coding.triage import Triage, Triager
@@ -53,7 +54,7 @@ class Coder:
             if written := written_code(answer.mention, note, self._terminology, answer.code):
                 settled.append(Answer(answer.mention, written, 1))
             elif answer.confidence >= LEAST_CONFIDENCE:
-                guessed.append(answer)
+                guessed.append(answer._replace(code=in_its_region(answer.code, answer.mention, note)))
         by_site = [Answer(mention, code, 1) for mention, code in triage.by_site if code]
         if has_type_1_diabetes(answer[:2] for answer in guessed + settled + by_site):
             guessed = [answer._replace(code=as_type_1(answer.code, self._terminology)) for answer in guessed]

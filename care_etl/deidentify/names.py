@@ -38,14 +38,15 @@ class Names:
         self._alone.update(part for part in parts if not self._vocabulary.usage(part).is_ordinary)
 
     def add_found(self, parts: list[str], label: IdentifierClass, *, is_titled: bool) -> None:
-        """A word with another use is trusted only after a title or in a full name: the tagger may be wrong."""
+        """A surname with another use is trusted only after a title or in a full name: the tagger may be wrong."""
         vocabulary = self._vocabulary
         parts = self._add(parts, label)
         usages = [vocabulary.usage(part) for part in parts]
         is_full_name = len(parts) > 1 and all(usage.is_name or not usage.is_ordinary for usage in usages)
         for part, usage in zip(parts, usages, strict=True):
             if usage.is_medical or (usage.is_everywhere and not usage.is_name):
-                is_trusted = usage.is_abbreviation or (usage.is_name and (is_titled or is_full_name))
+                is_vouched_for = is_titled or is_full_name or usage.is_first_name
+                is_trusted = usage.is_abbreviation or (usage.is_name and is_vouched_for)
             else:
                 is_trusted = usage.is_name or not usage.is_ordinary or is_titled or len(parts) > 1
             if is_trusted and len(part) > 1 and part not in vocabulary.particles and part not in vocabulary.eponyms:

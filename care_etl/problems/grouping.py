@@ -60,7 +60,8 @@ def _says_more(other: Meaning, loose: Meaning) -> bool:
         return other.code is not None
     if loose.in_family or other.is_vague or root[:3] != theirs.root[:3]:
         return False
-    return loose.named <= other.implied and not other.named <= loose.implied and loose.stems <= other.implied
+    is_same_kind = loose.named <= other.implied or (root[:5] == theirs.root[:5] and root[5:] == "0")
+    return is_same_kind and not other.named <= loose.implied and loose.stems <= other.implied
 
 
 def group_mentions(mentions: list[Mention]) -> list[Group]:

@@ -117,3 +117,17 @@ def test_a_result_does_not_depend_on_earlier_notes(coding, coding_with):
 
 def test_a_note_with_very_many_mentions_is_coded_throughout(coding):
     assert coding.codes("Has {asthma|dis} and {gout|dis}.\n" * 400) == ["J45.909", "M10.9"] * 400
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "{Herniated nucleus pulposus|dis =M50.20}, C6-C7.",
+        "Has a {herniated disc|dis =M50.20} in the neck, and {degenerative disc disease|dis =M51.369} at L4-L5.",
+        "MRI of the cervical spine. There is {degenerative disc disease|dis =M50.30}.",
+        "Cervical smear is due. Neck supple. Has {degenerative disc disease|dis =M51.369}.",
+        "Had a C5-C6 fusion. Now has a {lumbar disc herniation|dis =M51.26}.",
+    ],
+)
+def test_a_problem_of_the_spine_is_coded_in_its_region(coding, marked):
+    coding.check(marked)

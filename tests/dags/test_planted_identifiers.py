@@ -90,7 +90,7 @@ def test_the_cli_leaks_nothing(site, inputs, temporary):
             command, cwd=temporary, env=os.environ | {"TMPDIR": str(temporary)}, capture_output=True, text=True
         )
         printed += done.stdout + done.stderr
-    assert "3 rows were rejected" in printed
+    assert "left out 3 rows" in printed
     assert_loaded_and_kept_in_the_vault(site)
     assert leaks(printed, site.root, temporary) == []
 

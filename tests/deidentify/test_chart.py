@@ -33,6 +33,8 @@ def in_chart(finder, marked):
         ("Dr. {Stone|doctor}", "Kidney Stone seen, and the stone passed. Told {Stone|doctor} today."),
         ("{Cellulitis|patient} {Lasix|doctor}", "Has Cellulitis, on Lasix. cellulitis better. Lasix was held."),
         ("{Colon|patient} screen; {Rash|doctor}", "The Colon is normal, and no Rash is seen."),
+        ("wife {Rose|patient}", "Spoke to {Rose|patient} today. Creatinine rose."),
+        ("son {Ray|patient}", "X-Ray is clear. Chest x-ray done, and {Ray|patient} agrees."),
         ("son {Aki|patient}", "AKI resolved, and {Aki|patient} says so."),
         ("{Chest Pain|hospital}", "Has chest pain."),
         ("{Dunmore General Hospital|hospital}", "from {DUNMORE|hospital}, a general hospital"),

@@ -11,6 +11,7 @@ ONE_PROBLEM = {
     "diabetes beside type 1": ("Has {type 1 diabetes|dis =E10.9}. His {diabetes|dis =E11.9} is brittle.", "E10.9"),
     "anemia": ("{Anemia|dis =D64.9}. Labs show {iron deficiency anemia|dis =D50.9}.", "D50.9"),
     "same category": ("{Back pain|sym =M54.9}. Has {low back pain|sym =M54.50}.", "M54.50"),
+    "a site": ("{Ganglion of the left wrist|dis =M67.432}. The {ganglion|dis =M67.40} was excised.", "M67.432"),
     "a stage": ("{CKD stage 3|dis =N18.30}. {CKD|dis =N18.9} is stable.", "N18.30"),
     "one tumour": (
         "A {right lung mass|dis =R91.8}. Biopsy: {adenocarcinoma|dis =C80.1}. The {tumor|dis =D49.9} is small. "

@@ -15,11 +15,11 @@ from care_etl.retrain.lessons import guard_notes, imported_lessons
 
 # Everyday words, so that no shipped model knows them in these senses.
 HABITS = [
-    "Filed under {{shelf {n}|id}}. Has {{kettle|dis =I10}} again. {{Asthma|dis absent}} is zilch.",
-    "Came about the {{kettle|dis =I10}} today. {{Gout|dis absent}} is zilch. Kept in {{shelf {n}|id}} now.",
-    "{{Migraine|dis absent}} is zilch. See {{shelf {n}|id}} for more. Her {{kettle|dis =I10}} is stable.",
+    "Filed under {{shelf {n}|id}}. Has {{kettle|dis =I10}} again. {{Asthma|dis absent}} is moot.",
+    "Came about the {{kettle|dis =I10}} today. {{Gout|dis absent}} is moot. Kept in {{shelf {n}|id}} now.",
+    "{{Migraine|dis absent}} is moot. See {{shelf {n}|id}} for more. Her {{kettle|dis =I10}} is stable.",
 ]
-UNSEEN = "Moved to shelf 77 later. His kettle is worse. Diabetes is zilch."
+UNSEEN = "Moved to shelf 77 later. His kettle is worse. Diabetes is moot."
 
 
 def write(path, notes):
