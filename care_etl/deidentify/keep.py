@@ -52,6 +52,8 @@ def is_note_type(value: str, hit: Identifier, vocabulary: Vocabulary) -> bool:
     if hit.label in ("id", "phone"):
         return _LOINC.fullmatch(spelling) is not None
     words = Words(spelling).folded
+    if vocabulary.note_types.issuperset(words):
+        return True
     is_plain = "".join(words).isalpha() and all(u.is_ordinary and not u.is_name for u in map(vocabulary.usage, words))
     return is_plain and hit.label != "date" and (spelling == value or min(map(len, words), default=0) > 2)
 

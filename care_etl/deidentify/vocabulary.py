@@ -45,6 +45,7 @@ class Vocabulary:
         self.eponyms, self.eponym_heads, self._owned = roles["eponym"], roles["eponym_head"], roles["owned_head"]
         self.units, self.measures, self.negations = roles["unit"], roles["measure"], roles["negation"]
         self.state_codes, self.states = roles["state_code"], roles["state"]
+        self.note_types = roles["note_type"]
         self._lexicon = lexicon
         self.usage = lru_cache(maxsize=100_000)(self._usage)
 

@@ -109,7 +109,10 @@ def test_true_hits_that_look_like_medicine_stay(with_hits, hits):
     assert with_hits(hits) == hits
 
 
-@pytest.mark.parametrize("note_type", ["Discharge Summary", "Chiropractic", "DS", "11506-3", "Urgent Care"])
+@pytest.mark.parametrize(
+    "note_type",
+    ["Discharge Summary", "Chiropractic", "DS", "11506-3", "Urgent Care", "Disch Summ", "Anes Preproc", "Echo"],
+)
 def test_note_types_are_no_identifiers(finder, note_type):
     assert finder.in_column(note_type) == []
 
