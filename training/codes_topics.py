@@ -1,6 +1,7 @@
 """Builds the coder's topics: the mean of the notes in which a code, or a category, was used."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.preprocessing import normalize
 from care_etl.coding.index import FIRST_WORD, NameIndex, Rows
 from care_etl.coding.topics import Topics
 
-_MOST_WORDS = 200
+_MOST_WORDS = 128
 
 
 class CodedNote(NamedTuple):
@@ -35,11 +36,9 @@ def build_topics(notes: Sequence[CodedNote], index: NameIndex) -> Topics:
     rarities[:FIRST_WORD] = 0
     members = _incidence([[numbers[name] for name in row] for row in used], len(numbers) + 1)
     means = normalize(members.T @ normalize(words * rarities)).tocsr()
-    for weights in np.split(means.data, means.indptr[1:-1]):
-        weights[np.argsort(-weights, kind="stable")[_MOST_WORDS:]] = 0
-    means.eliminate_zeros()
-    by_word = means.T.tocsr()
+    kept_words, weights = np.zeros((means.shape[0], _MOST_WORDS), np.uint16), np.zeros((means.shape[0], _MOST_WORDS))
+    for topic, (first, stop) in enumerate(pairwise(means.indptr)):
+        kept = first + np.sort(np.argsort(-means.data[first:stop], kind="stable")[:_MOST_WORDS])
+        kept_words[topic, : len(kept)], weights[topic, : len(kept)] = means.indices[kept], means.data[kept]
     of_codes = np.array([[numbers.get(name, 0) for name in names(code)] for code in index.code_names], np.uint16).T
-    return Topics(
-        rarities, by_word.indptr, by_word.indices.astype(np.uint16), by_word.data.astype(np.float16), of_codes
-    )
+    return Topics(rarities, kept_words, weights.round(3).astype(np.float32), of_codes)  # rounded, to compress

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from care_etl.coding.arrays import Arrays
-from care_etl.coding.index import Rows
+from care_etl.coding.index import Rows, WordIds
 from care_etl.learning.lexicon import Floats
 
 TOPICS_FILE = "code_topics.npz"
@@ -14,20 +14,20 @@ TOPICS_FILE = "code_topics.npz"
 
 @dataclass(frozen=True)
 class Topics(Arrays):
-    """A sparse table with a row for each word of the index, and a topic for each code and each category."""
+    """A topic for each code and each category that the training notes used. Topic 0 is empty."""
 
     rarities: Floats
-    starts: NDArray[np.int32]
-    topics: NDArray[np.uint16]
-    weights: NDArray[np.float16]
+    """Of each word of the index."""
+    words: WordIds
+    """A row for each topic: its weightiest words."""
+    weights: Floats
     of_codes: NDArray[np.uint16]
-    """Two rows: each code's own topic, and its category's. Topic 0 is empty."""
+    """Two rows: each code's own topic, and its category's."""
 
     def likeness(self, note_words: Rows, codes: Rows) -> Floats:
         """The cosine between the note and each code's two topics."""
-        firsts, rarities = self.starts[note_words], self.rarities[note_words]
-        lengths = self.starts[note_words + 1] - firsts
-        cells = np.arange(lengths.sum()) + np.repeat(firsts - lengths.cumsum() + lengths, lengths)
-        wanted = self.of_codes[:, codes]
-        sums = np.bincount(self.topics[cells], self.weights[cells] * np.repeat(rarities, lengths), wanted.max() + 1)
-        return (sums[wanted] / max(float(np.linalg.norm(rarities)), 1e-6)).astype(np.float32)
+        note, rarities = np.zeros_like(self.rarities), self.rarities[note_words]
+        note[note_words] = rarities / max(float(np.linalg.norm(rarities)), 1e-6)
+        topics, places = np.unique(self.of_codes[:, codes], return_inverse=True)
+        cosines: Floats = np.einsum("tw,tw->t", note.take(self.words[topics]), self.weights[topics])
+        return cosines[places]
