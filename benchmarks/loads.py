@@ -14,6 +14,7 @@ from pathlib import Path
 
 import click
 from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
 
 from benchmarks.synthetic import ORIGINALS, build_home, read_notes
 from care_etl.home import Home
@@ -108,7 +109,7 @@ def main(source: Path, parts: tuple[str, ...], large: Path | None) -> None:
     notes = read_notes(source)
     measures = {"growth": lambda *given: growth(*given, large), "nights": nights, "patient": patient}
     for part in parts or measures:
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):  # as in a command
             measures[part](notes, Path(folder))
 
 

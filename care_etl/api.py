@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import duckdb
 import pyarrow as pa
 from msgspec.structs import asdict
+from threadpoolctl import ThreadpoolController
 
 from care_etl.errors import CareEtlError
 from care_etl.home import Home
@@ -62,8 +63,14 @@ def annotate_text(text: str, *, models: str | Path | None = None) -> Annotation:
     if models and not Path(models).is_dir():
         raise CareEtlError(f"{models} is not a folder of models.")
     files = ModelFiles((Path(models).resolve(),) if models else ())
-    note = annotate(LabelledNote("", text), _models(files))
+    with _thread_pools().limit(limits=1, user_api="blas"):  # the matrices are small, so other threads would only spin
+        note = annotate(LabelledNote("", text), _models(files))
     return Annotation(text, note.phi, note.concepts, note.relations)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 @cache
