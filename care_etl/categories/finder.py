@@ -43,7 +43,7 @@ class ConceptFinder:
 
     def _find(self, context: TokenContext) -> list[Concept]:
         tagged = [
-            Concept(span.start, span.end, cast(Category, span.label), confidence=span.confidence)
+            Concept(span.start, span.end, cast(Category, span.label), confidence=round(span.confidence, 3))
             for span in self.tagger(context)
         ]
         if "encoder" not in self.tagger.layer.groups:  # a published system is left as its paper describes it
