@@ -33,6 +33,8 @@ class Note(Struct):
     analysis: Analysis | None = None
     vectors: bytes | None = None
     """The concepts' encoder states, while the note is between stages."""
+    layout: bytes | None = None
+    """Its tokens and sentences, while it is between tasks."""
     failure: str | None = None
 
 

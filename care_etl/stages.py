@@ -26,6 +26,12 @@ class Stages:
         by_note = {"categories": self._categories, "assertions": self._assertions, "relations": self._relations}
         return self._deidentify if name == "deidentify" else partial(self._for_each_note, by_note[name])
 
+    def hand_over(self, chart: Chart) -> None:
+        """For stages that go on in another process, which would otherwise split every note again."""
+        for note in chart.readable_notes:
+            if reading := self._readings.pop(note.key, None):
+                note.layout = reading.document.packed()
+
     def _deidentify(self, chart: Chart) -> None:
         finder = self._models.identifiers
         for note in chart.readable_notes:
@@ -60,7 +66,7 @@ class Stages:
     def _relations(self, note: Note, analysis: Analysis) -> None:
         reading = self._reading(note, analysis)
         self._models.relations(reading)
-        analysis.relations, note.vectors = reading.relations, None
+        analysis.relations, note.vectors, note.layout = reading.relations, None, None
         self._readings.pop(note.key, None)
 
     def _reading(self, note: Note, analysis: Analysis) -> Reading:
@@ -68,6 +74,8 @@ class Stages:
         if reading := self._readings.get(note.key):
             return reading
         document = self._models.document(with_tags(note.row.text, analysis.identifiers)[0])
+        if note.layout:
+            document.restore(note.layout)
         concepts, vectors = analysis.concepts or [], np.frombuffer(note.vectors or b"", np.float16)
         return Reading(document, concepts, vectors.reshape(len(concepts), -1 if concepts else 0))
 

@@ -46,6 +46,7 @@ def process_shard(work: Work, shard: int, stages: Sequence[str] = STAGES) -> Non
                 rows += warehouse_rows(chart, renderer, keys, models.files)
             else:
                 steps[stage](chart)
+        steps.hand_over(chart)
     if stages[-1] != STAGES[-1]:
         work.save(f"{shard}.{stages[-1]}", charts)
         return

@@ -3,7 +3,7 @@
 import math
 from typing import TypedDict
 
-_SHARDS_IN_SHARE = 32
+_SHARDS_IN_SHARE = 128  # a few minutes in the slowest stage, which is all that a retry loses
 _MOST_SHARES = 1024  # Airflow's max_map_length
 _DEFAULT_SLOTS = 2
 

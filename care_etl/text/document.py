@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from care_etl.records import Span
 from care_etl.text.sections import NO_SECTION, UNKNOWN_SECTION, Heading, SectionNames
 from care_etl.text.sentences import sentence_starts
-from care_etl.text.tokens import Indices, Tokens, tokenize
+from care_etl.text.tokens import Gap, Indices, Tokens, tokenize
 
 
 class Sentence(NamedTuple):
@@ -52,6 +53,17 @@ class Document:
                 current, spelling = Heading(UNKNOWN_SECTION, 0, True), ""
             sentences.append(Sentence(first, stop, current.section, spelling))
         return sentences
+
+    def packed(self) -> bytes:
+        """The tokens and sentences, for `restore` in another process."""
+        tokens = self.tokens
+        table = np.stack([tokens.starts, tokens.ends, tokens.form_of, tokens.gaps[:-1]]).astype(np.int32)
+        return msgspec.msgpack.encode((table.tobytes(), tokens.forms, self.sentences))
+
+    def restore(self, packed: bytes) -> None:
+        table, forms, self.sentences = msgspec.msgpack.decode(packed, type=tuple[bytes, list[str], list[Sentence]])
+        starts, ends, form_of, gaps = np.frombuffer(table, np.int32).astype(np.int64).reshape(4, -1)
+        self.tokens = Tokens(starts, ends, forms, form_of, np.append(gaps, Gap.EDGE))
 
     @cached_property
     def _sentence_firsts(self) -> list[int]:

@@ -60,3 +60,12 @@ def test_sentences_cover_every_token_once(models, text):
     assert document.words == [word.lower() for word in TOKEN.findall(text)]
     covered = [token for sentence in document.sentences for token in range(sentence.first, sentence.stop)]
     assert covered == list(range(len(document.tokens)))
+
+
+@pytest.mark.parametrize("text", ["", " \n", "x", "PLAN: Rest.\n\n1. Café au lait  spots, b.i.d.\r\nHPI: 🙂 none"])
+def test_a_restored_document_has_the_same_tokens_and_sentences(models, text):
+    original, restored = models.document(text), models.document("")
+    restored.restore(original.packed())
+    assert (restored.words, restored.sentences) == (original.words, original.sentences)
+    for column in ("starts", "ends", "gaps"):
+        assert getattr(restored.tokens, column).tolist() == getattr(original.tokens, column).tolist()
