@@ -8,6 +8,7 @@ from care_etl.chart import Analysis
 from care_etl.evaluation.inline import parse_note
 from care_etl.load.runner import load_rows
 from care_etl.sources.rows import NoteRow
+from care_etl.stages import Stages
 from care_etl.store.keys import Keys
 
 _RELATIVES = ("maternal aunt", "roommate", "mother", "father", "sister", "wife")
@@ -47,9 +48,10 @@ class Clinic:
         return sorted(found, key=str)
 
 
-class _Labels:
+class _Labels(Stages):
     def __init__(self, labelled, models, version):
-        self._labelled, self._models, self._version = labelled, models, version
+        super().__init__(models, version)
+        self._labelled = labelled
 
     def __getitem__(self, stage):
         return self._label
